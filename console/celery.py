@@ -1,0 +1,40 @@
+"""The Celery app. It only carries job ids: the database knows what is owed, so a lost message costs one sweep."""
+
+from celery import Celery
+from django.conf import settings
+
+app = Celery("memory_console", include=["memory.tasks"])
+app.set_default()
+
+app.conf.update(
+    accept_content=["json"],
+    task_serializer="json",
+    task_default_queue="quick",
+    task_ignore_result=True,
+    # A request must not wait for a dead broker.
+    task_publish_retry=False,
+    broker_connection_timeout=1,
+    # A worker waits for one for as long as it takes.
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    worker_enable_remote_control=False,
+    worker_send_task_events=False,
+    worker_prefetch_multiplier=1,
+)
+
+if settings.BROKER_URL:
+    app.conf.update(
+        broker_url=settings.BROKER_URL,
+        broker_transport_options={
+            "global_keyprefix": settings.BROKER_PREFIX,
+            "max_retries": 0,
+            "socket_connect_timeout": 1,
+            "socket_timeout": 2,
+        },
+    )
+else:
+    app.conf.update(
+        broker_url="filesystem://",
+        broker_transport="console.serving.broker:Transport",
+        broker_transport_options={"folder": str(settings.DATA_DIR / "queue"), "max_retries": 0},
+    )

@@ -1,0 +1,207 @@
+"""All settings. docs/settings.md describes the environment variables."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from csp.constants import NONE, SELF
+
+from console import environment as env
+
+# Requests and jobs already run in parallel. These libraries read their thread counts when first imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+MIB = 1024 * 1024
+
+# Folders and secrets
+
+DATA_DIR = env.private_folder("MEMORY_DATA_DIR", platformdirs.user_data_path("memory-console"))
+MODEL_DIR = env.path("MEMORY_MODEL_DIR", platformdirs.user_cache_path("memory-console") / "models")
+SECRET_KEY = env.secret("MEMORY_SECRET_KEY", DATA_DIR / "secret.key")
+# Apart from SECRET_KEY, so that rotating that one does not orphan the digests that stand in for erased people.
+DIGEST_KEY = env.secret("MEMORY_DIGEST_KEY", DATA_DIR / "digest.key")
+
+# Memory
+
+EMBEDDING_MODEL = env.text("MEMORY_EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
+EMBEDDING_FILE = env.text("MEMORY_EMBEDDING_FILE", "onnx/model_quantized.onnx")
+INDEX_CACHE_BYTES = env.positive("MEMORY_INDEX_CACHE_BYTES", 192 * MIB)
+
+# Limits
+
+MAX_REQUEST_BYTES = env.positive("MEMORY_MAX_REQUEST_BYTES", 10 * MIB)
+MAX_MESSAGE_BYTES = env.positive("MEMORY_MAX_MESSAGE_BYTES", MIB)
+MAX_MESSAGES = env.positive("MEMORY_MAX_MESSAGES", 1000)
+MAX_JSON_DEPTH = env.positive("MEMORY_MAX_JSON_DEPTH", 64)
+RATE_LIMIT = env.positive("MEMORY_RATE_LIMIT", 60_000)
+DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_REQUEST_BYTES
+
+# Processes and background work
+
+WEB_THREADS = env.positive("MEMORY_WEB_THREADS", 16)
+QUEUE_THREADS = {
+    "quick": env.positive("MEMORY_QUICK_CONCURRENCY", 2),
+    "model": env.positive("MEMORY_MODEL_CONCURRENCY", 4),
+}
+JOB_LEASE_SECONDS = env.positive("MEMORY_JOB_LEASE_SECONDS", 30.0)
+JOB_RETRY_SECONDS = env.positive("MEMORY_JOB_RETRY_SECONDS", 2.0)
+SWEEP_SECONDS = env.positive("MEMORY_SWEEP_SECONDS", 2.0)
+BROKER_URL = env.url("CELERY_BROKER_URL", env.BROKER_SCHEMES)
+BROKER_PREFIX = env.text("MEMORY_BROKER_PREFIX", "memory-console:")
+
+# Database
+
+_database = env.database("DATABASE_URL", DATA_DIR / "memory.sqlite3")
+if _database["ENGINE"] == "django.db.backends.sqlite3":
+    _database["CONN_MAX_AGE"] = None
+    _database["OPTIONS"] = {
+        # A deferred transaction that reads and then writes fails at once, whatever the timeout.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+    }
+else:
+    _database["CONN_HEALTH_CHECKS"] = True
+    _database["OPTIONS"] = {
+        "connect_timeout": 5,
+        # Room for every thread, and for a second one beside each job, which renews its lease.
+        "pool": {"min_size": 1, "max_size": max(WEB_THREADS, 2 * sum(QUEUE_THREADS.values())) + 2, "timeout": 5},
+        **_database.get("OPTIONS", {}),
+    }
+DATABASES = {"default": _database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Django
+
+DEBUG = False
+ROOT_URLCONF = "console.urls"
+WSGI_APPLICATION = "console.wsgi.application"
+USE_TZ = True
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.contrib.humanize",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "django_htmx",
+    "lucide",
+    "csp",
+    "agents",
+    "memory",
+    "console",
+]
+
+# For the console's pages. console/wsgi.py takes the API past all of these.
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+# The wheel carries templates/ and static/ inside this package. A checkout has them beside it.
+_package = Path(__file__).resolve().parent
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+
+# Security
+
+# `serve --host` and `web --host` add the address that they listen on.
+NAMED_HOSTS = env.words("MEMORY_ALLOWED_HOSTS")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *NAMED_HOSTS]
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "object-src": [NONE],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}
+
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = "sign-in"
+# Browsers share cookies between ports, so Django's usual names would clash with other apps on localhost.
+SESSION_COOKIE_NAME = "memory_console_session"
+CSRF_COOKIE_NAME = "memory_console_csrf"
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+# REST API
+
+REST_FRAMEWORK: dict[str, Any] = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "UNAUTHENTICATED_USER": None,
+    "EXCEPTION_HANDLER": "memory.api.errors.handle",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+}
+
+SPECTACULAR_SETTINGS: dict[str, Any] = {
+    "TITLE": "Memory Console",
+    "DESCRIPTION": "Store conversations, and ask what the model should see next.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "REDOC_DIST": "SIDECAR",
+}
+
+# Logging
+
+_level = env.choice("MEMORY_LOG_LEVEL", "info", ("debug", "info", "warning", "error")).upper()
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"private": {"()": "console.logs.PrivateFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "private"}},
+    # Libraries stay at WARNING whatever the level, because below it they log queries, URLs and prompts.
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "WARNING" if _level == "DEBUG" else "ERROR"},
+        **{app: {"level": _level} for app in ("agents", "memory", "console")},
+    },
+}

@@ -1,0 +1,52 @@
+"""The WSGI application: one handler for the console's pages, and a leaner one for the API."""
+
+import io
+import os
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from django.conf import settings
+from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.wsgi import get_wsgi_application
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+
+API_PREFIXES = ("/api/", "/healthz", "/readyz")
+
+
+class ApiHandler(WSGIHandler):
+    """Calls the view directly. Callers with a key have no use for sessions, CSRF, messages or static files."""
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        self._view_middleware: list[object] = []
+        self._template_response_middleware: list[object] = []
+        self._exception_middleware: list[object] = []
+        self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+
+    def get_response(self, request: HttpRequest) -> HttpResponseBase:
+        response = super().get_response(request)
+        response.setdefault("X-Content-Type-Options", "nosniff")
+        response.setdefault("X-Frame-Options", "DENY")
+        response.setdefault("Cache-Control", "no-store")
+        if isinstance(response, HttpResponse) and response.content:
+            response.setdefault("Content-Length", str(len(response.content)))
+        return response
+
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+_pages = get_wsgi_application()
+_api = ApiHandler()
+
+
+def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    if "HTTP_TRANSFER_ENCODING" in environ and not environ.get("CONTENT_LENGTH"):
+        _measure_body(environ)
+    handler = _api if environ["PATH_INFO"].startswith(API_PREFIXES) else _pages
+    return handler(environ, start_response)
+
+
+def _measure_body(environ: WSGIEnvironment) -> None:
+    """Django takes a chunked body for an empty one. Reading one byte past the limit is enough to refuse a long one."""
+    body = environ["wsgi.input"].read(settings.MAX_REQUEST_BYTES + 1)
+    environ["wsgi.input"] = io.BytesIO(body)
+    environ["CONTENT_LENGTH"] = str(len(body))
