@@ -1,0 +1,1 @@
+"""What the model should see next, within its budget."""
