@@ -24,7 +24,3 @@ def main() -> None:
     except ImproperlyConfigured as error:
         sys.exit(f"Cannot start: {error}")
     execute_from_command_line(["memory-console", *sys.argv[1:]])
-
-
-if __name__ == "__main__":
-    main()

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable
+from contextlib import closing
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
@@ -42,7 +43,12 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     if "HTTP_TRANSFER_ENCODING" in environ and not environ.get("CONTENT_LENGTH"):
         _measure_body(environ)
     handler = _api if environ["PATH_INFO"].startswith(API_PREFIXES) else _pages
-    return handler(environ, start_response)
+    response = handler(environ, start_response)
+    if not isinstance(response, HttpResponse):
+        return response
+    # The server sends a list in one piece, where it would stream any other iterable.
+    with closing(response):
+        return [response.content]
 
 
 def _measure_body(environ: WSGIEnvironment) -> None:

@@ -68,3 +68,7 @@ class Channel(virtual.Channel):
 class Transport(filesystem.Transport):
     Channel = Channel
     polling_interval = 0.1
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        # A worker notices a request to stop only between two of these calls.
+        super().drain_events(connection, timeout=self.polling_interval)

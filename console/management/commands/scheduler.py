@@ -1,0 +1,41 @@
+import logging
+import signal
+import time
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.db import close_old_connections
+
+from console.management.base import ProcessCommand
+from memory.schedule import tick
+
+logger = logging.getLogger(__name__)
+
+
+class Command(ProcessCommand):
+    help = "Run the scheduler alone. It finds work that is due, or that the broker lost."
+
+    def handle(self, **options: Any) -> None:
+        # A sweep can be broken off anywhere, since the next one starts from the database.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            failing = False
+            while True:
+                failing = _sweep(failing)
+                time.sleep(settings.SWEEP_SECONDS)
+
+
+def _sweep(failing: bool) -> bool:
+    """Returns whether it failed. An outage is logged when it begins and when it ends."""
+    try:
+        tick()
+    except Exception:
+        if not failing:
+            logger.exception("The sweep failed, and is tried again until it works")
+        return True
+    finally:
+        close_old_connections()
+    if failing:
+        logger.info("The sweep works again")
+    return False

@@ -1,0 +1,44 @@
+import os
+import socket
+from typing import Any
+
+from celery import signals
+from django.conf import settings
+from django.core.management import CommandParser
+
+from console.celery import app
+from console.management.base import ProcessCommand
+
+
+class Command(ProcessCommand):
+    help = "Run a worker alone."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--queue",
+            choices=list(settings.QUEUE_THREADS),
+            help="take only this queue's jobs (default: both, so that quick jobs can wait behind model work)",
+        )
+
+    def handle(self, *, queue: str | None, **options: Any) -> None:
+        queues = [queue] if queue else list(settings.QUEUE_THREADS)
+        os.environ["CELERY_SKIP_CHECKS"] = "1"
+        signals.setup_logging.connect(_keep_our_logging)
+        worker = app.Worker(
+            hostname=f"{'-'.join(queues)}-{os.getpid()}@{socket.gethostname()}",
+            queues=queues,
+            # Threads share one embedder, and spend their time in it or on the network, outside the GIL.
+            pool="threads",
+            concurrency=sum(settings.QUEUE_THREADS[name] for name in queues),
+            without_mingle=True,
+            without_gossip=True,
+            without_heartbeat=True,
+            quiet=True,
+        )
+        worker.start()
+        raise SystemExit(worker.exitcode)
+
+
+def _keep_our_logging(**_: object) -> None:
+    """Celery leaves logging alone when this signal has a receiver."""
