@@ -1,0 +1,68 @@
+"""Who may open a console screen. Every view but sign-in and set-up goes through `console_view`."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render, resolve_url
+from django.views.decorators.cache import never_cache
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+from agents.actors import Actor
+from agents.errors import Refused
+from agents.models import Member, Workspace
+
+WORKSPACE_SESSION_KEY = "workspace_id"
+
+
+class ConsoleRequest(HttpRequest):
+    """The type of the request that a `console_view` receives."""
+
+    member: Member
+    memberships: list[Member]
+    workspace: Workspace
+    actor: Actor
+    htmx: HtmxDetails
+
+
+def console_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    """Require a signed-in member, and show a service's refusal, such as NotFound, as a page with its status.
+
+    Responses are never stored: a page in the browser's cache would outlive an erasure.
+    """
+
+    @never_cache
+    @wraps(view)
+    def guarded(plain_request: HttpRequest, /, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        request = cast(ConsoleRequest, plain_request)
+        if not request.user.is_authenticated:
+            return _ask_to_sign_in(request)
+        memberships = Member.objects.filter(account=request.user).select_related("workspace", "account")
+        request.memberships = list(memberships.order_by("id"))
+        if not request.memberships:
+            return render(request, "errors/no_workspace.html", status=403)
+        chosen = request.session.get(WORKSPACE_SESSION_KEY)
+        request.member = next((m for m in request.memberships if m.workspace_id == chosen), request.memberships[0])
+        request.workspace = request.member.workspace
+        request.actor = Actor.of_member(request.member)
+        try:
+            return view(request, *args, **kwargs)
+        except Refused as refusal:
+            response = render(request, "errors/refused.html", {"refusal": refusal}, status=refusal.status)
+            if request.htmx:
+                # Without this, htmx would put a whole page where it expected a fragment.
+                response["HX-Retarget"] = response["HX-Reselect"] = "#main"
+                response["HX-Reswap"] = "outerHTML"
+            return response
+
+    return guarded
+
+
+def _ask_to_sign_in(request: ConsoleRequest) -> HttpResponseBase:
+    if request.htmx:
+        back = request.htmx.current_url_abs_path or resolve_url("overview")
+        return HttpResponseClientRedirect(redirect_to_login(back).url)
+    return redirect_to_login(request.get_full_path())

@@ -1,0 +1,61 @@
+"""What the sidebar and an agent's tabs list. A new screen adds its line here."""
+
+from typing import NamedTuple
+
+from django.urls import reverse
+
+
+class Entry(NamedTuple):
+    label: str
+    url_name: str
+    icon: str = ""
+
+
+class Link(NamedTuple):
+    label: str
+    url: str
+    current: bool = False
+    icon: str = ""
+
+
+SIDEBAR: list[tuple[str, list[Entry]]] = [
+    ("", [Entry("Overview", "overview", "layout-dashboard")]),
+    (
+        "Memory",
+        [
+            Entry("Agents", "agents", "bot"),
+            Entry("Users", "users", "users"),
+            Entry("Definitions", "definitions", "book-open-text"),
+        ],
+    ),
+    (
+        "Workspace",
+        [
+            Entry("API keys", "keys", "key-round"),
+            Entry("Audit log", "audit", "scroll-text"),
+        ],
+    ),
+]
+
+# Each URL takes the agent's slug as its one argument.
+AGENT_TABS: list[Entry] = [
+    Entry("General", "agent"),
+    Entry("Memory Sources", "agent-sources"),
+    Entry("Configuration", "agent-configuration"),
+    Entry("Users", "agent-users"),
+]
+
+
+def sidebar(path: str) -> list[tuple[str, list[Link]]]:
+    return [(heading, _links(entries, path)) for heading, entries in SIDEBAR]
+
+
+def agent_tabs(slug: str, path: str) -> list[Link]:
+    return _links(AGENT_TABS, path, slug)
+
+
+def _links(entries: list[Entry], path: str, *args: str) -> list[Link]:
+    """The current link is the longest one that the path lies under."""
+    urls = [reverse(entry.url_name, args=args) for entry in entries]
+    current = max((url for url in urls if f"{path}/".startswith(f"{url}/")), key=len, default=None)
+    return [Link(entry.label, url, url == current, entry.icon) for entry, url in zip(entries, urls, strict=True)]

@@ -1,0 +1,168 @@
+"""The console's components as template tags. Each one's use is shown at the top of its file in templates/components/."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from django import template
+from django.forms import BoundField
+from django.template import Context
+from django.template.loader import render_to_string
+from django.utils import dateformat, timezone
+from django.utils.html import format_html
+from django.utils.timesince import timesince
+from lucide.templatetags.lucide import lucide
+
+from console import navigation
+
+register = template.Library()
+
+TONE_ICONS = {"ok": "circle-check", "warn": "triangle-alert", "danger": "circle-alert"}
+MESSAGE_TONES = {"success": "ok", "warning": "warn", "error": "danger"}
+SERIES_COLOURS = 6
+
+
+def _component(component: str, /, **values: object) -> str:
+    return render_to_string(f"components/{component}.html", values)
+
+
+@register.simple_tag
+def icon(name: str, size: int = 16) -> str:
+    """A lucide icon, hidden from screen readers: the text beside it, or an aria-label, carries the meaning."""
+    return lucide(name, size=size, aria_hidden="true", **{"class": "icon"})
+
+
+@register.filter
+def tone_icon(tone: str) -> str:
+    return TONE_ICONS.get(tone, "info")
+
+
+@register.filter
+def message_tone(level_tag: str) -> str:
+    return MESSAGE_TONES.get(level_tag, "accent")
+
+
+@register.filter
+def number(value: object) -> object:
+    return f"{value:,}" if isinstance(value, int) else value
+
+
+@register.simple_tag
+def moment(at: datetime) -> str:
+    """An exact time, in UTC."""
+    return format_html('<time class="nowrap" datetime="{}">{}</time>', at.isoformat(), _exact(at))
+
+
+@register.simple_tag
+def ago(at: datetime) -> str:
+    """A past time as "3 hours ago", with the exact time as its tooltip."""
+    text = "just now" if (timezone.now() - at).total_seconds() < 60 else f"{timesince(at, depth=1)} ago"
+    return format_html('<time class="nowrap" datetime="{}" title="{}">{}</time>', at.isoformat(), _exact(at), text)
+
+
+def _exact(at: datetime) -> str:
+    return dateformat.format(at.astimezone(UTC), "j M Y, H:i") + " UTC"
+
+
+@register.inclusion_tag("components/sidebar.html", takes_context=True)
+def sidebar(context: Context) -> dict[str, Any]:
+    request = context["request"]
+    return {"request": request, "sections": navigation.sidebar(request.path)}
+
+
+@register.inclusion_tag("components/tabs.html", takes_context=True)
+def agent_tabs(context: Context, slug: str) -> dict[str, Any]:
+    return {"label": "Agent", "tabs": navigation.agent_tabs(slug, context["request"].path)}
+
+
+@register.simple_tag
+def badge(text: object, tone: str = "neutral", icon: str = "") -> str:
+    return _component("badge", text=text, tone=tone, icon=icon)
+
+
+@register.simple_tag
+def button(text: str, style: str = "", href: str = "", icon: str = "") -> str:
+    return _component("button", text=text, style=style, href=href, icon=icon)
+
+
+@register.simple_tag
+def field(field: BoundField, inline: bool = False) -> str:
+    toggle = field.widget_type == "checkbox"
+    control = field.as_widget(attrs={"role": "switch"} if toggle else None)
+    return _component("field", field=field, control=control, inline=inline or toggle)
+
+
+@register.simple_tag
+def stat(label: str, value: object, icon: str = "", href: str = "", hint: str = "") -> str:
+    return _component("stat", label=label, value=value, icon=icon, href=href, hint=hint)
+
+
+@register.simple_tag
+def key_values(pairs: Iterable[tuple[str, object]], style: str = "") -> str:
+    return _component("key_values", pairs=pairs, style=style)
+
+
+@register.simple_tag
+def quote(text: str, source: str = "", href: str = "") -> str:
+    return _component("quote", text=text, source=source, href=href)
+
+
+@register.simple_tag
+def progress(label: str, value: int, total: int) -> str:
+    return _component("progress", label=label, value=value, total=total)
+
+
+@register.simple_tag
+def stacked_bar(parts: Iterable[tuple[str, int]], total: int = 0) -> str:
+    placed, start = [], 0
+    for index, (label, amount) in enumerate(parts):
+        placed.append({"label": label, "amount": amount, "start": start, "series": index % SERIES_COLOURS + 1})
+        start += amount
+    return _component("stacked_bar", parts=placed, total=max(total, start, 1))
+
+
+@register.simple_tag
+def code(text: str, label: str = "Code") -> str:
+    return _component("code", text=text, label=label)
+
+
+@register.simple_block_tag
+def card(content: str, title: str = "", description: str = "", flush: bool = False) -> str:
+    return _component("card", content=content, title=title, description=description, flush=flush)
+
+
+@register.simple_block_tag
+def table(content: str, label: str) -> str:
+    return _component("table", content=content, label=label)
+
+
+@register.simple_block_tag
+def notice(content: str, tone: str = "accent", title: str = "") -> str:
+    return _component("notice", content=content, tone=tone, title=title)
+
+
+@register.simple_block_tag
+def empty_state(content: str, title: str, text: str, icon: str = "inbox", compact: bool = False) -> str:
+    return _component("empty", content=content, title=title, text=text, icon=icon, compact=compact)
+
+
+@register.simple_block_tag
+def chat_message(
+    content: str, role: str, name: str = "", at: datetime | None = None, anchor: str = "", note: str = ""
+) -> str:
+    return _component("message", content=content, role=role, name=name, at=at, anchor=anchor, note=note)
+
+
+@register.simple_block_tag
+def timeline_item(content: str, at: datetime | None = None, tone: str = "") -> str:
+    return _component("timeline_item", content=content, at=at, tone=tone)
+
+
+@register.simple_block_tag(takes_context=True)
+def filter_bar(context: Context, content: str, label: str, target: str = "") -> str:
+    return _component("filter_bar", content=content, label=label, target=target, request=context["request"])
+
+
+@register.simple_block_tag
+def danger_zone(content: str, title: str, text: str) -> str:
+    return _component("danger_zone", content=content, title=title, text=text)

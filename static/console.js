@@ -1,0 +1,58 @@
+// Every screen works without this file. It loads before the first paint, so that a chosen theme never flashes,
+// and listens on the document, so that fragments swapped in by htmx need no set-up.
+"use strict";
+
+const root = document.documentElement;
+root.classList.add("scripted");
+root.dataset.theme = localStorage.getItem("theme") ?? "system";
+
+function onClick(selector, handle) {
+  document.addEventListener("click", (event) => {
+    const element = event.target.closest(selector);
+    if (element) handle(element);
+  });
+}
+
+function markTheme() {
+  for (const button of document.querySelectorAll("[data-set-theme]")) {
+    button.setAttribute("aria-pressed", button.dataset.setTheme === root.dataset.theme);
+  }
+}
+
+onClick("[data-set-theme]", (button) => {
+  root.dataset.theme = button.dataset.setTheme;
+  localStorage.setItem("theme", root.dataset.theme);
+  markTheme();
+});
+
+onClick("[data-copy]", async (button) => {
+  const code = button.closest(".code").querySelector("pre");
+  const label = button.querySelector("[aria-live]");
+  try {
+    await navigator.clipboard.writeText(code.textContent);
+    label.textContent = "Copied";
+  } catch {
+    // Browsers keep the clipboard from pages served over plain HTTP.
+    getSelection().selectAllChildren(code);
+    label.textContent = "Selected: copy it now";
+  }
+  setTimeout(() => (label.textContent = "Copy"), 2500);
+});
+
+onClick("[data-dismiss]", (button) => button.closest(".toast").remove());
+onClick("[data-print]", () => print());
+
+document.addEventListener("DOMContentLoaded", () => {
+  markTheme();
+  document.querySelector("[aria-invalid=true]")?.focus();
+  document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  for (const toast of document.querySelectorAll(".toast.ok")) setTimeout(() => toast.remove(), 6000);
+});
+
+// htmx is silent when a request fails, which would look like a button that does nothing.
+function reportFailure() {
+  const toast = document.getElementById("failure-toast").content.cloneNode(true);
+  document.getElementById("toasts").replaceChildren(toast);
+}
+document.addEventListener("htmx:sendError", reportFailure);
+document.addEventListener("htmx:responseError", reportFailure);
