@@ -34,7 +34,7 @@ if settings.BROKER_URL:
     )
 else:
     app.conf.update(
-        broker_url="filesystem://",
+        broker_url="filesystem://localhost",
         broker_transport="console.serving.broker:Transport",
         broker_transport_options={"folder": str(settings.DATA_DIR / "queue"), "max_retries": 0},
     )

@@ -4,6 +4,7 @@ The original creates a message's file and then fills it, while readers take no l
 file and crash. It has the same race on its routing table, and moves messages through the system's temporary folder.
 """
 
+import os
 import time
 import uuid
 from collections import defaultdict, deque
@@ -62,13 +63,17 @@ class Channel(virtual.Channel):
         return len(files)
 
     def _files(self, queue: str) -> list[Path]:
-        return sorted((self._root / queue).glob("*.json"))
+        try:
+            with os.scandir(f"{self._root}/{queue}") as entries:  # Cheaper than a glob, ten times a second.
+                return sorted(Path(entry) for entry in entries if entry.name.endswith(".json"))
+        except FileNotFoundError:
+            return []
 
 
 class Transport(filesystem.Transport):
-    Channel = Channel
+    Channel = Channel  # type: ignore[assignment]
     polling_interval = 0.1
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, **kwargs: Any) -> None:
         # A worker notices a request to stop only between two of these calls.
-        super().drain_events(connection, timeout=self.polling_interval)
+        super().drain_events(connection, timeout=0.5)

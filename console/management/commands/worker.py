@@ -1,8 +1,10 @@
 import os
 import socket
+import warnings
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.core.management import CommandParser
 
@@ -24,6 +26,8 @@ class Command(ProcessCommand):
     def handle(self, *, queue: str | None, **options: Any) -> None:
         queues = [queue] if queue else list(settings.QUEUE_THREADS)
         os.environ["CELERY_SKIP_CHECKS"] = "1"
+        # Celery's warning about root advises a --uid option that this command does not have.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
         signals.setup_logging.connect(_keep_our_logging)
         worker = app.Worker(
             hostname=f"{'-'.join(queues)}-{os.getpid()}@{socket.gethostname()}",
