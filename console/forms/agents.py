@@ -1,0 +1,56 @@
+from typing import Any
+
+from django import forms
+from django.utils.text import slugify
+
+from agents.presets import PRESETS
+from console.forms.base import Described, ServiceForm
+from console.forms.fields import LongTextField
+
+
+class AgentForm(ServiceForm):
+    name = forms.CharField(label="Name", help_text="Shown in the console only.")
+    system_prompt = LongTextField(
+        label="System prompt",
+        rows=12,
+        help_text="Opens every context, ahead of what is remembered. It is never cut, so its tokens always count.",
+    )
+
+
+class NewAgentForm(ServiceForm):
+    name = forms.CharField(label="Name", help_text="Shown in the console only.")
+    id = forms.CharField(
+        label="Id", required=False, help_text="Used in API paths, and permanent. Made from the name if left empty."
+    )
+    preset = forms.ChoiceField(
+        label="How should it remember?",
+        choices=[(name, Described(preset.label, preset.description)) for name, preset in PRESETS.items()],
+        initial="hybrid",
+        widget=forms.RadioSelect,
+        help_text="A preset fills in the memory sources and the configuration. You can change both afterwards.",
+    )
+    system_prompt = LongTextField(
+        label="System prompt", rows=4, help_text="Optional. Opens every context, and may use {{user.name}}."
+    )
+
+    def values(self) -> dict[str, Any]:
+        typed = self.cleaned_data
+        return {
+            "id": typed["id"] or slugify(typed["name"])[:64],
+            "name": typed["name"],
+            "system_prompt": typed["system_prompt"],
+            "memory": {"type": typed["preset"]},
+        }
+
+
+class DeleteAgentForm(ServiceForm):
+    confirm = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}))
+
+    def __init__(self, *args: Any, slug: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.slug = slug
+        self.fields["confirm"].label = f"Type “{slug}” to confirm"
+
+    def clean_confirm(self) -> None:
+        if self.cleaned_data["confirm"] != self.slug:
+            raise forms.ValidationError(f"That is not this agent's id, which is “{self.slug}”.")

@@ -1,0 +1,53 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.models import User
+
+from agents import members
+from console.forms.base import ServiceForm
+from console.forms.fields import password_field
+
+
+def _email_field() -> forms.CharField:
+    widget = forms.EmailInput({"autocomplete": "username", "autofocus": True})
+    return forms.CharField(label="E-mail address", widget=widget)
+
+
+class SignInForm(AuthenticationForm):
+    username = _email_field()
+    error_messages = AuthenticationForm.error_messages | {"invalid_login": "The e-mail address or password is wrong."}
+
+    def clean_username(self) -> str:
+        return members.username_of(self.cleaned_data["username"])
+
+
+class NewPasswordForm(ServiceForm):
+    password = password_field(
+        "New password", autocomplete="new-password", help_text="At least 8 characters, and not a common password."
+    )
+    repeat = password_field("Repeat the new password", autocomplete="new-password")
+
+    def clean_repeat(self) -> str:
+        repeat: str = self.cleaned_data["repeat"]
+        if repeat != self.cleaned_data.get("password", repeat):
+            raise forms.ValidationError("The two passwords differ.")
+        return repeat
+
+
+class SetupForm(NewPasswordForm):
+    email = _email_field()
+    field_order = ["email"]
+
+
+class ChangePasswordForm(NewPasswordForm):
+    current = password_field("Current password", autocomplete="current-password")
+    field_order = ["current"]
+
+    def __init__(self, *args: Any, account: User, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.account = account
+
+    def clean_current(self) -> None:
+        if not self.account.check_password(self.cleaned_data["current"]):
+            raise forms.ValidationError("This is not your current password.")

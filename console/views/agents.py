@@ -1,0 +1,45 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from agents import agents
+from console.access import ConsoleRequest, console_view
+from console.forms.agents import AgentForm, DeleteAgentForm, NewAgentForm
+from memory.privacy import erasure
+
+
+@console_view
+def index(request: ConsoleRequest) -> HttpResponse:
+    listed = agents.with_sources(agents.list_agents(request.actor))
+    return render(request, "agents/list.html", {"agents": listed})
+
+
+@console_view
+def create(request: ConsoleRequest) -> HttpResponse:
+    form = NewAgentForm.of(request)
+    if agent := form.submit(lambda: agents.create_agent(actor=request.actor, data=form.values())):
+        messages.success(request, f"Created {agent.name}.")
+        return redirect("agent-sources", agent.slug)
+    return render(request, "agents/create.html", {"form": form}, status=form.status)
+
+
+@console_view
+def edit(request: ConsoleRequest, agent: str) -> HttpResponse:
+    found = agents.get_agent(request.actor, agent)
+    form = AgentForm.of(request, initial={"name": found.name, "system_prompt": found.system_prompt})
+    if form.submit(lambda: agents.update_agent(actor=request.actor, slug=agent, data=form.cleaned_data)):
+        messages.success(request, "Agent saved.")
+        return redirect("agent", agent)
+    return render(request, "agents/edit.html", {"agent": found, "form": form}, status=form.status)
+
+
+@console_view
+def delete(request: ConsoleRequest, agent: str) -> HttpResponse:
+    found = agents.get_agent(request.actor, agent)
+    form = DeleteAgentForm.of(request, slug=found.slug)
+    form.submit(lambda: erasure.delete_agent(actor=request.actor, agent=found))
+    if form.is_valid():
+        messages.success(request, f"Deleted {found.name}. Its memory is being erased.")
+        return redirect("agents")
+    context = {"agent": found, "form": form, "counts": erasure.preview_agent(found)}
+    return render(request, "agents/delete.html", context, status=form.status)

@@ -1,0 +1,42 @@
+import json
+import shlex
+
+from django.db.models import Count, Sum
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from agents import agents, keys
+from agents.models import Agent
+from console.access import ConsoleRequest, console_view
+from memory.jobs.status import status
+from memory.models import Conversation, Fact, Space
+
+_FIRST_MESSAGE = {"user_id": "ada", "messages": [{"role": "user", "content": "My greyhound is called Biscuit."}]}
+
+
+@console_view
+def overview(request: ConsoleRequest) -> HttpResponse:
+    listed = agents.list_agents(request.actor)
+    spaces = Space.objects.filter(agent__in=listed, erasure=None)
+    first_agent = listed.first()
+    context = {
+        "agent_count": listed.count(),
+        "user_count": spaces.aggregate(count=Count("person", distinct=True))["count"],
+        "fact_count": Fact.objects.filter(space__in=spaces, valid_until=None).count(),
+        **Conversation.objects.filter(space__in=spaces).aggregate(
+            conversation_count=Count("id"), message_total=Sum("message_count", default=0)
+        ),
+        "has_key": keys.list_keys(request.actor).filter(revoked_at=None).exists(),
+        "command": first_agent and _storing_command(request, first_agent),
+        "status": status(request.workspace.pk),
+    }
+    return render(request, "overview/overview.html", context)
+
+
+def _storing_command(request: ConsoleRequest, agent: Agent) -> str:
+    url = request.build_absolute_uri(f"/api/v1/agents/{agent.slug}/conversations/first/messages")
+    return (
+        f"curl {shlex.quote(url)} \\\n"
+        '  -H "X-API-Key: $KEY" -H "Content-Type: application/json" \\\n'
+        f"  -d {shlex.quote(json.dumps(_FIRST_MESSAGE))}"
+    )
