@@ -1,46 +1,97 @@
-"""Finds the sentences in which a user says something about themselves."""
+"""Finds the sentences in which a user says something about themselves, and sorts them into definitions."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
-from memory.extraction.builtin.likeness import likeness
-from memory.extraction.builtin.sentences import prose
+from memory.extraction.builtin import grammar
+from memory.extraction.builtin.claims import claims
+from memory.extraction.builtin.likeness import Embed, likeness
+from memory.extraction.builtin.small_talk import SMALL_TALK
+from memory.extraction.builtin.substance import substance
+from memory.extraction.builtin.words import content_words, is_reaction
 
-Embed = Callable[[Sequence[str]], NDArray[np.float32]]
+__all__ = ["Embed", "Statement", "find_statements"]
+
+# Bounds the embedding work for one message. Whoever says more than this about themselves at once is pasting.
+MOST_CANDIDATES = 50
+# Unrelated first-person sentences reach about this cosine through their form alone.
+LEAST_LIKENESS = 0.25
+# Where the word rules cannot help, likeness alone decides, so it has to be clear.
+CLOSE_LIKENESS = 0.5
+# The likeness plus substance at which a sentence is as likely a fact as chatter.
+ENOUGH = 1.2
+# A plain statement is too short to have much substance. It counts when it is this much nearer to an example than to
+# small talk.
+PLAIN_MARGIN = 0.05
+PLAIN_WORDS = 8
 
 
 @dataclass(frozen=True)
 class Statement:
     index: int
+    """Which of the texts it is from."""
     text: str
+    """An exact substring of that text."""
     definition: str
     preference: bool
+    """Whether it is a like, a dislike or a standing wish."""
     confidence: float
+    """From 0.5 for one that only just counts up to 1. It orders statements and is not a probability."""
 
 
 def find_statements(texts: Sequence[str], examples: Mapping[str, Sequence[str]], embed: Embed) -> list[Statement]:
-    found = [
-        (i, s)
-        for i, t in enumerate(texts)
-        for s in list(prose(t))[:40]
-        if re.search(r"(?i)\b(i|my)\b", s) and "?" not in s
+    """The statements in a user's own messages, each under the definition whose examples it is most like."""
+    slugs = [slug for slug in examples if examples[slug]]
+    # Examples with no English first person, as in another language, ask for sentences that have none either.
+    impersonal = any(not _has_speaker(example) for slug in slugs for example in examples[slug])
+    candidates = [
+        (index, claim)
+        for index, text in enumerate(texts)
+        for claim in islice(_candidates(text, impersonal), MOST_CANDIDATES)
     ]
-    if not found or not examples:
+    if not slugs or not candidates:
         return []
-    vectors = embed([s for _, s in found])
-    scores = np.stack([likeness(vectors, e, embed) for e in examples.values()], axis=1)
+    vectors = embed([claim for _, claim in candidates])
+    by_definition = np.stack([likeness(vectors, examples[slug], embed) for slug in slugs], axis=1)
+    small_talk = likeness(vectors, SMALL_TALK, embed)
     return [
-        Statement(
-            i,
-            s,
-            list(examples)[int(row.argmax())],
-            bool(re.search(r"(?i)\bi (like|love|prefer|hate)", s)),
-            min(1.0, float(row.max())),
-        )
-        for (i, s), row in zip(found, scores, strict=True)
-        if row.max() >= 0.3
+        Statement(index, claim, slugs[int(row.argmax())], bool(grammar.PREFERENCE.search(claim)), confidence)
+        for (index, claim), row, chatter in zip(candidates, by_definition, small_talk, strict=True)
+        if (confidence := _confidence(claim, float(row.max()), float(chatter)))
     ]
+
+
+def _candidates(text: str, impersonal: bool) -> Iterator[str]:
+    for claim in dict.fromkeys(claims(text)):
+        if content_words(claim) and (impersonal or _has_speaker(claim)):
+            yield claim
+
+
+def _confidence(claim: str, like_examples: float, like_small_talk: float) -> float:
+    """Zero for a claim that is not a fact."""
+    if like_examples < LEAST_LIKENESS:
+        return 0.0
+    if not _has_speaker(claim):
+        return min(1.0, like_examples) if like_examples >= CLOSE_LIKENESS else 0.0
+    surplus = like_examples + substance(claim) - ENOUGH
+    if surplus >= 0:
+        return min(1.0, 0.5 + surplus / 2)
+    return 0.5 if _is_plain(claim) and like_examples - like_small_talk >= PLAIN_MARGIN else 0.0
+
+
+def _has_speaker(claim: str) -> bool:
+    return bool(
+        grammar.SPEAKER.search(claim)
+        or grammar.SPEAKER_IN_PASSING.search(claim)
+        or grammar.DROPPED_SUBJECT.match(claim)
+    )
+
+
+def _is_plain(claim: str) -> bool:
+    """Short, about the speaker from its first word, and complete in itself."""
+    if len(claim.split()) > PLAIN_WORDS or not grammar.SPEAKER.match(claim) or is_reaction(claim):
+        return False
+    return not any(rule.search(claim) for rule in (grammar.LISTENER, grammar.BACK_REFERENCE, grammar.UNREAL))

@@ -28,6 +28,8 @@ _MACHINE_LINE = re.compile(
     re.X,
 )
 _LONGEST_ABBREVIATION = 12
+# Longer than this is a paste and not one statement. It also bounds the work that any rule does on a sentence.
+LONGEST_SENTENCE = 600
 
 
 def sentences(text: str) -> list[str]:
@@ -39,7 +41,7 @@ def prose(text: str) -> Iterator[str]:
     """The sentences that a person wrote, without code blocks, pasted logs and quoted mail."""
     for line in _FENCED.sub("\n", text).splitlines():
         if not _MACHINE_LINE.match(line) and not line.rstrip().endswith(("{", "}", ");")):
-            yield from _split(line)
+            yield from (sentence for sentence in _split(line) if len(sentence) <= LONGEST_SENTENCE)
 
 
 def _split(line: str) -> Iterator[str]:

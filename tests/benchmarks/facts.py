@@ -1,0 +1,67 @@
+"""Scores the built-in facts against the turns that LoCoMo's observations came from.
+
+Usage: python -m tests.benchmarks.facts PATH
+
+Each speaker in turn is the user, and each message is judged on its own. The method's few constants were set on the
+first five conversations, so figures for those are not held out.
+"""
+
+import argparse
+import os
+import re
+
+import django
+
+from agents.default_definitions import DEFAULTS
+from memory.extraction.builtin.facts import find_statements
+from tests.benchmarks import locomo
+
+FIRST_PERSON = re.compile(r"\b(?:i|my|we|our)\b", re.I)
+EXAMPLES = {definition["slug"]: definition["examples"] for definition in DEFAULTS if definition["kind"] == "facts"}
+
+
+def turns_with_facts(user, embed):
+    found = set()
+    for session in user.sessions:
+        for speaker in user.observed:
+            own = [message for message in session.messages if message.name == speaker]
+            statements = find_statements([message.content for message in own], EXAMPLES, embed)
+            found |= {own[statement.index].id for statement in statements}
+    return found
+
+
+def tally(user, found):
+    """Hits, turns found and turns wanted. A turn is wanted when an observation about its own speaker cites it."""
+    wanted = {message.id for message in user.messages if message.id in user.observed[message.name]}
+    return len(found & wanted), len(found), len(wanted)
+
+
+def scores(hits, found, wanted):
+    return f"{hits / max(found, 1):9.3f} {hits / wanted:6.3f} {2 * hits / (found + wanted):6.3f}"
+
+
+def report(users, embed):
+    print(f"{'':12} {'built-in':>23}   {'first-person baseline':>23}")
+    print(f"{'conversation':12} {'precision recall     F1':>23}   {'precision recall     F1':>23}")
+    ours, baseline = [], []
+    for user in users:
+        ours.append(tally(user, turns_with_facts(user, embed)))
+        baseline.append(tally(user, {message.id for message in user.messages if FIRST_PERSON.search(message.content)}))
+        print(f"{user.id:12} {scores(*ours[-1])}   {scores(*baseline[-1])}")
+    totals = [scores(*map(sum, zip(*tallies, strict=True))) for tallies in (ours, baseline)]
+    print(f"{'all':12} {totals[0]}   {totals[1]}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Score the built-in facts against LoCoMo's observations.")
+    parser.add_argument("path", help="a LoCoMo JSON file")
+    users = locomo.load(parser.parse_args().path)
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+    django.setup()
+    from memory.recall.embedders import local_embedder
+
+    report(users, local_embedder().embed)
+
+
+if __name__ == "__main__":
+    main()
