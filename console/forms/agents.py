@@ -19,9 +19,7 @@ class AgentForm(ServiceForm):
 
 class NewAgentForm(ServiceForm):
     name = forms.CharField(label="Name", help_text="Shown in the console only.")
-    id = forms.CharField(
-        label="Id", required=False, help_text="Used in API paths, and permanent. Made from the name if left empty."
-    )
+    id = forms.CharField(label="Id", required=False, help_text="Permanent. Made from the name if left empty.")
     preset = forms.ChoiceField(
         label="How should it remember?",
         choices=[(name, Described(preset.label, preset.description)) for name, preset in PRESETS.items()],

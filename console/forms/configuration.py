@@ -29,7 +29,7 @@ def _toggle(label: str, help_text: str) -> forms.BooleanField:
 GROUPS = [
     Group(
         "Memory Extraction",
-        "How messages become memory, and how much of it goes into each context. Changes apply from the next segment.",
+        "How messages become memory, and how much of it goes into each context.",
         {
             "configuration.segment_size": WholeNumberField(
                 label="Segment Size",
@@ -37,19 +37,17 @@ GROUPS = [
             ),
             "configuration.overlap": ShareField(
                 label="Overlap Percentage",
-                help_text="How much neighbouring segments share, as 0.2 or 20%. More catches facts that span two, "
-                "and costs more runs.",
+                help_text="What adjacent segments share, as 0.2 or 20%. More splits fewer facts but costs more runs.",
             ),
             "configuration.max_window_size": WholeNumberField(
                 label="Max Window Size",
-                help_text="Recent messages shown word for word. Each costs tokens in every context. Leave empty for "
-                "as many as fit.",
+                help_text="Recent messages shown word for word, at their full token cost. Empty means as many as fit.",
                 required=False,
                 widget=forms.TextInput({"placeholder": "As many as fit"}),
             ),
             "configuration.top_k": WholeNumberField(
                 label="Top K",
-                help_text="Remembered items added per look-up. More miss less, and lengthen every context.",
+                help_text="Remembered items added per look-up. A higher number misses less and costs more tokens.",
             ),
             "configuration.include_agent_messages": _toggle(
                 "Include Agent Messages",

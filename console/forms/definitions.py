@@ -28,7 +28,8 @@ class DefinitionForm(ServiceForm):
 
     def __init__(self, *args: Any, start: dict[str, Any], **kwargs: Any) -> None:
         """`start` is a definition in its API form, or part of one."""
-        super().__init__(*args, initial=start | {"examples": "\n".join(start.get("examples", []))}, **kwargs)
+        super().__init__(*args, **kwargs)
+        self.initial = start | {"examples": "\n".join(start.get("examples", []))}
         attributes = start.get("attributes", [])
         self._row_count = 0 if start.get("kind") == "summary" else len(attributes) + _SPARE_ATTRIBUTE_ROWS
         self._sent_rows: list[int] = []

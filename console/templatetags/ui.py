@@ -1,4 +1,4 @@
-"""The console's components as template tags. Each one's use is shown at the top of its file in templates/components/."""
+"""Components as template tags. Each one's use is shown at the top of its file in templates/components/."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime

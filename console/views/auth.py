@@ -47,6 +47,7 @@ def account(request: ConsoleRequest) -> HttpResponse:
     form.submit(lambda: members.change_password(member=request.member, password=form.cleaned_data["password"]))
     if not form.is_valid():
         return render(request, "auth/account.html", {"form": form}, status=form.status)
+    # Django keeps this session only if `request.user` carries the new password's hash.
     request.user = request.member.account
     auth.update_session_auth_hash(request, request.member.account)
     messages.success(request, "Password changed. Your other browsers are signed out.")

@@ -1,7 +1,7 @@
 import json
 import shlex
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Max, Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -11,6 +11,7 @@ from console.access import ConsoleRequest, console_view
 from memory.jobs.status import status
 from memory.models import Conversation, Fact, Space
 
+_AGENTS_SHOWN = 8
 _FIRST_MESSAGE = {"user_id": "ada", "messages": [{"role": "user", "content": "My greyhound is called Biscuit."}]}
 
 
@@ -18,8 +19,14 @@ _FIRST_MESSAGE = {"user_id": "ada", "messages": [{"role": "user", "content": "My
 def overview(request: ConsoleRequest) -> HttpResponse:
     listed = agents.list_agents(request.actor)
     spaces = Space.objects.filter(agent__in=listed, erasure=None)
-    first_agent = listed.first()
+    visible = Q(spaces__erasure=None)
+    busiest = list(
+        listed.annotate(
+            user_count=Count("spaces__person", filter=visible), active_at=Max("spaces__active_at", filter=visible)
+        ).order_by("-user_count", "id")[:_AGENTS_SHOWN]
+    )
     context = {
+        "agents": busiest,
         "agent_count": listed.count(),
         "user_count": spaces.aggregate(count=Count("person", distinct=True))["count"],
         "fact_count": Fact.objects.filter(space__in=spaces, valid_until=None).count(),
@@ -27,7 +34,7 @@ def overview(request: ConsoleRequest) -> HttpResponse:
             conversation_count=Count("id"), message_total=Sum("message_count", default=0)
         ),
         "has_key": keys.list_keys(request.actor).filter(revoked_at=None).exists(),
-        "command": first_agent and _storing_command(request, first_agent),
+        "command": _storing_command(request, busiest[0]) if busiest else None,
         "status": status(request.workspace.pk),
     }
     return render(request, "overview/overview.html", context)

@@ -90,4 +90,5 @@ def _panel(agent: Agent, tag: Tag, selected: list[str], every: list[Definition])
         "available": [definition for definition in fitting if definition.slug not in selected],
         "selected": [definition for definition in fitting if definition.slug in selected],
         "mismatch": next((mismatch for mismatch in mismatches(agent) if mismatch.tag == tag), None),
+        "truncates": tag.name == "conversation_summary" and agent.config.compaction == "truncate_oldest",
     }
