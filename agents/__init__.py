@@ -1,0 +1,1 @@
+"""What operators set up: workspaces, members, keys, providers, definitions and agents."""

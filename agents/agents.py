@@ -1,0 +1,145 @@
+"""Agents: a system prompt, memory sources and a configuration."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import Field
+
+from agents import audit, presets, slugs
+from agents.actors import Actor
+from agents.configuration import Configuration, Retention, SessionSettings
+from agents.definitions import get_definition
+from agents.errors import Invalid, NotFound
+from agents.models import Agent, Definition, Provider
+from agents.providers import get_provider
+from agents.validation import Input, Name, Slug, Text, parse, require_object
+
+
+class Sources(Input):
+    agent_summary: Slug | None = None
+    conversation_summary: Slug | None = None
+    facts: list[Slug] = Field([], max_length=50)
+
+
+class AgentSpec(Input):
+    id: Slug
+    name: Name = ""
+    system_prompt: Text = Field("", max_length=200_000)
+    provider: Slug | None = None
+    sources: Sources = Sources()
+    configuration: Configuration = Configuration()
+    session: SessionSettings = SessionSettings()
+    retention: Retention = Retention()
+    memory: presets.MemoryBlock | None = Field(None, json_schema_extra={"writeOnly": True})
+
+
+class _Preset(Input):
+    memory: presets.MemoryBlock | None
+
+
+def list_agents(actor: Actor) -> QuerySet[Agent]:
+    agents = Agent.objects.filter(workspace_id=actor.workspace_id, deleted_at=None).order_by("id")
+    return agents if actor.agent_ids is None else agents.filter(pk__in=actor.agent_ids)
+
+
+def with_sources(agents: QuerySet[Agent]) -> QuerySet[Agent]:
+    """Loads what `describe` reads, in a fixed number of queries."""
+    return agents.select_related("provider", "agent_summary", "conversation_summary").prefetch_related(
+        "fact_definitions"
+    )
+
+
+def get_agent(actor: Actor, slug: str) -> Agent:
+    return slugs.find(list_agents(actor), slug)
+
+
+def describe(agent: Agent) -> dict[str, Any]:
+    return {
+        "id": agent.slug,
+        "name": agent.name,
+        "system_prompt": agent.system_prompt,
+        "provider": agent.provider.slug if agent.provider else None,
+        "sources": {
+            "agent_summary": agent.agent_summary.slug if agent.agent_summary else None,
+            "conversation_summary": agent.conversation_summary.slug if agent.conversation_summary else None,
+            "facts": [each.slug for each in sorted(agent.fact_definitions.all(), key=lambda each: each.pk)],
+        },
+        "configuration": agent.config.model_dump(),
+        "session": agent.session_settings.model_dump(),
+        "retention": agent.retention_settings.model_dump(),
+    }
+
+
+@transaction.atomic
+def create_agent(*, actor: Actor, data: Any) -> Agent:
+    """`data` is the body of the API's POST; a preset is `{"memory": {"type": NAME}}`."""
+    actor.require_whole_workspace()
+    if "id" not in require_object(data):
+        raise Invalid.field("id", "This field is required.")
+    spec = _apply({"id": data["id"]}, data)
+    agent = _write(actor, Agent(workspace_id=actor.workspace_id, slug=spec.id), spec)
+    audit.record(actor, "agent.create", agent.slug)
+    return agent
+
+
+@transaction.atomic
+def update_agent(*, actor: Actor, slug: str, data: Any) -> Agent:
+    """`data` is the body of the API's PATCH."""
+    agent = slugs.find(list_agents(actor).select_for_update(no_key=True), slug)
+    before = describe(agent)
+    spec = _apply(before, data)
+    if spec.provider != before["provider"]:
+        actor.require_whole_workspace()
+    agent = _write(actor, agent, spec)
+    audit.record(actor, "agent.update", slug, changed=slugs.changed_paths(before, describe(agent)))
+    return agent
+
+
+def retire(*, actor: Actor, agent: Agent) -> None:
+    """Hide an agent, and free its slug, provider and definitions. The caller erases its memory."""
+    Agent.objects.filter(pk=agent.pk).update(
+        deleted_at=timezone.now(), provider=None, agent_summary=None, conversation_summary=None
+    )
+    agent.fact_definitions.clear()
+    audit.record(actor, "agent.delete", agent.slug)
+
+
+def _apply(current: dict[str, Any], data: Any) -> AgentSpec:
+    if block := parse(_Preset, {"memory": require_object(data).get("memory")}).memory:
+        current = slugs.patched(current, presets.expand(block))
+    return parse(AgentSpec, slugs.patched(current, data))
+
+
+def _write(actor: Actor, agent: Agent, spec: AgentSpec) -> Agent:
+    agent.name = spec.name.strip() or spec.id
+    agent.system_prompt = spec.system_prompt
+    agent.provider = _provider(actor, spec.provider) if spec.provider else None
+    for tag in ("agent_summary", "conversation_summary"):
+        slug = getattr(spec.sources, tag)
+        setattr(agent, tag, slug and _definition(actor, slug, Definition.Kind.SUMMARY, tag))
+    facts = [_definition(actor, slug, Definition.Kind.FACTS, "facts") for slug in spec.sources.facts]
+    agent.configuration = spec.configuration.model_dump()
+    agent.session = spec.session.model_dump()
+    agent.retention = spec.retention.model_dump()
+    slugs.save(agent)
+    agent.fact_definitions.set(facts)
+    return get_agent(actor, agent.slug)
+
+
+def _provider(actor: Actor, slug: str) -> Provider:
+    try:
+        return get_provider(actor, slug)
+    except NotFound as error:
+        raise Invalid.field("provider", error.message) from None
+
+
+def _definition(actor: Actor, slug: str, kind: str, tag: str) -> Definition:
+    try:
+        definition = get_definition(actor, slug)
+    except NotFound as error:
+        raise Invalid.field(f"sources.{tag}", error.message) from None
+    if definition.kind != kind:
+        raise Invalid.field(f"sources.{tag}", f"“{slug}” is a {definition.kind} definition; this takes a {kind} one.")
+    return definition

@@ -1,0 +1,82 @@
+"""An agent's settings, with their defaults and rules."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from agents.validation import Input
+
+Count = Annotated[int, Field(ge=1, le=1000)]
+Tokens = Annotated[int, Field(ge=1, le=10_000_000)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Days = Annotated[int, Field(ge=1, le=36_500)]
+Compaction = Literal["truncate_oldest", "sliding_window_summary", "hybrid_entity_extract"]
+
+
+class Budget(Input):
+    """Shares of the context window."""
+
+    system: Share
+    knowledge: Share
+    history: Share
+    input: Share
+    response: Annotated[float, Field(ge=0, lt=1)]
+
+    @model_validator(mode="after")
+    def _adds_up(self) -> Self:
+        total = self.system + self.knowledge + self.history + self.input + self.response
+        if not math.isclose(total, 1, abs_tol=1e-6):
+            raise ValueError(f"The shares add up to {total:g}, not to 1.")
+        return self
+
+
+class Configuration(Input):
+    segment_size: Count = 10
+    overlap: Share = 0.2
+    max_window_size: Annotated[int, Field(ge=1, le=100_000)] | None = 20
+    top_k: Count = 5
+    include_agent_messages: bool = True
+    enable_agent_summary: bool = False
+    enable_conversation_summary: bool = False
+
+    max_history_tokens: Tokens = 4000
+    preserve_system_prompts: bool = True
+
+    summarize_after: Count = 10
+    recent_messages: Annotated[int, Field(ge=0, validate_default=True)] = 5
+    summary_max_tokens: Annotated[int, Field(ge=1, le=100_000)] = 500
+    skip_summarized: bool = False
+    compaction: Compaction = "sliding_window_summary"
+
+    recall_messages: bool = True
+    shared_memory: bool = False
+    store_facts: bool = True
+    store_preferences: bool = True
+    max_facts: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+
+    context_window: Tokens = 8000
+    budget: Budget = Budget(system=0.125, knowledge=0.375, history=0.3125, input=0.0625, response=0.125)
+    encoding: Literal["o200k_base", "cl100k_base"] = "o200k_base"
+
+    @field_validator("recent_messages")
+    @classmethod
+    def _leaves_something_to_summarise(cls, value: int, info: ValidationInfo) -> int:
+        trigger = info.data.get("summarize_after")
+        if trigger is not None and value >= trigger:
+            raise ValueError(f"Must be below summarize_after, which is {trigger}; it is {value}.")
+        return value
+
+
+class SessionSettings(Input):
+    timeout_minutes: Annotated[float, Field(gt=0, le=525_600)] = 30
+    max_duration_hours: Annotated[float, Field(gt=0, le=87_600)] = 24
+    persist_on_timeout: bool = True
+    auto_summarize_on_end: bool = True
+
+
+class Retention(Input):
+    conversation_history_days: Days | None = None
+    summaries_days: Days | None = None
+    long_term_memory_days: Days | None = None
+    auto_delete_on_user_request: bool = True

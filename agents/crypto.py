@@ -1,0 +1,30 @@
+"""Keyed digests that stand in for ids, and encryption of stored secrets."""
+
+import base64
+import hmac
+
+from cryptography.fernet import Fernet
+from django.conf import settings
+from django.utils.crypto import salted_hmac
+
+
+def digest(workspace_id: int, *parts: str) -> str:
+    """Recognises an id when it is given again, and tells nothing of it without the digest key."""
+    message = "\0".join((str(workspace_id), *parts))
+    return hmac.digest(settings.DIGEST_KEY.encode(), message.encode(), "sha256").hex()
+
+
+def user_digest(workspace_id: int, user_id: str) -> str:
+    return digest(workspace_id, "user", user_id)
+
+
+def encrypt(secret: str) -> str:
+    return _fernet().encrypt(secret.encode()).decode()
+
+
+def decrypt(token: str) -> str:
+    return _fernet().decrypt(token).decode()
+
+
+def _fernet() -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(salted_hmac("stored-secrets", "", algorithm="sha256").digest()))

@@ -1,0 +1,74 @@
+"""API keys. Only a hash is stored; a key has 256 random bits, so a fast hash is enough."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import Field
+
+from agents import audit
+from agents.actors import Actor, Scope
+from agents.agents import get_agent
+from agents.errors import NotFound, Unauthenticated
+from agents.models import ApiKey
+from agents.validation import Input, Name, parse
+
+_USE_IS_NOTED_EVERY = timedelta(minutes=5)
+
+
+class _NewKey(Input):
+    name: Name = Field(min_length=1)
+    scopes: list[Scope] = Field(min_length=1)
+
+
+def list_keys(actor: Actor) -> QuerySet[ApiKey]:
+    return ApiKey.objects.filter(workspace_id=actor.workspace_id).order_by("-id")
+
+
+@transaction.atomic
+def create_key(*, actor: Actor, name: str, scopes: Sequence[str], agents: Sequence[str] = ()) -> tuple[ApiKey, str]:
+    """The new key and its secret, which cannot be shown again. `agents` limits it to those slugs."""
+    new = parse(_NewKey, {"name": name.strip(), "scopes": list(dict.fromkeys(scopes))})
+    secret = f"mc_{secrets.token_urlsafe(32)}"
+    key = ApiKey.objects.create(
+        workspace_id=actor.workspace_id,
+        name=new.name,
+        prefix=secret[:9],
+        digest=_hash(secret),
+        scopes=new.scopes,
+        agent_ids=[get_agent(actor, slug).pk for slug in agents] or None,
+    )
+    audit.record(actor, "key.create", key.prefix, scopes=new.scopes, agents=list(agents))
+    return key, secret
+
+
+@transaction.atomic
+def revoke_key(*, actor: Actor, key_id: int) -> ApiKey:
+    key = list_keys(actor).filter(pk=key_id).first()
+    if key is None:
+        raise NotFound("There is no such key.")
+    if key.revoked_at is None:
+        key.revoked_at = timezone.now()
+        key.save(update_fields=["revoked_at"])
+        audit.record(actor, "key.revoke", key.prefix)
+    return key
+
+
+def authenticate(secret: str) -> tuple[ApiKey, Actor]:
+    try:
+        key = ApiKey.objects.get(digest=_hash(secret), revoked_at=None)
+    except ApiKey.DoesNotExist:
+        raise Unauthenticated("The API key is unknown or has been revoked.") from None
+    now = timezone.now()
+    if key.last_used_at is None or now - key.last_used_at > _USE_IS_NOTED_EVERY:
+        ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
+    agent_ids = None if key.agent_ids is None else frozenset(key.agent_ids)
+    return key, Actor(key.workspace_id, "key", f"{key.name} ({key.prefix})", frozenset(key.scopes), agent_ids)
+
+
+def _hash(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

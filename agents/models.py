@@ -1,0 +1,144 @@
+from functools import cached_property
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from agents.configuration import Configuration, Retention, SessionSettings
+
+
+class Workspace(models.Model):
+    slug = models.SlugField(max_length=64, unique=True)
+    name = models.CharField(max_length=200)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Member(models.Model):
+    class Role(models.TextChoices):
+        OWNER = "owner"
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="members")
+    account = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "account"], name="one_membership")]
+
+
+class ApiKey(models.Model):
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="keys")
+    name = models.CharField(max_length=200)
+    prefix = models.CharField(max_length=16)
+    digest = models.CharField(max_length=64, unique=True)
+    scopes = models.JSONField()
+    # Null means every agent. Ids, not a relation: deleting a key's last agent must not widen the key.
+    agent_ids = models.JSONField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    last_used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+
+class AuditEntry(models.Model):
+    """Who did what. It names a user only by `subject`, a keyed digest, so that it can outlive them."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="audit_entries")
+    created_at = models.DateTimeField(default=timezone.now)
+    actor_kind = models.CharField(max_length=10)
+    actor = models.CharField(max_length=254)
+    action = models.CharField(max_length=64)
+    target = models.CharField(max_length=255, blank=True)
+    subject = models.CharField(max_length=64, blank=True, db_index=True)
+    details = models.JSONField(default=dict)
+
+
+class Provider(models.Model):
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="providers")
+    slug = models.SlugField(max_length=64)
+    base_url = models.CharField(max_length=2000)
+    model = models.CharField(max_length=200)
+    encrypted_key = models.TextField(blank=True)
+    context_window = models.PositiveIntegerField(null=True)
+    timeout_seconds = models.FloatField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "slug"], name="one_provider_slug")]
+
+
+class Definition(models.Model):
+    class Kind(models.TextChoices):
+        SUMMARY = "summary"
+        FACTS = "facts"
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="definitions")
+    slug = models.SlugField(max_length=64)
+    name = models.CharField(max_length=200)
+    kind = models.CharField(max_length=10, choices=Kind)
+    description = models.TextField(blank=True)
+    instructions = models.TextField(blank=True)
+    examples = models.JSONField(default=list)
+    attributes = models.JSONField(default=list)
+    read_only = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "slug"], name="one_definition_slug")]
+
+
+class Agent(models.Model):
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="agents")
+    slug = models.SlugField(max_length=64)
+    name = models.CharField(max_length=200)
+    system_prompt = models.TextField(blank=True)
+    provider = models.ForeignKey(Provider, models.PROTECT, null=True, related_name="agents")
+    agent_summary = models.ForeignKey(Definition, models.PROTECT, null=True, related_name="+")
+    conversation_summary = models.ForeignKey(Definition, models.PROTECT, null=True, related_name="+")
+    fact_definitions = models.ManyToManyField(Definition, related_name="+")
+    configuration = models.JSONField(default=dict)
+    session = models.JSONField(default=dict)
+    retention = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+    # A deleted agent is hidden at once. Its row goes when its users' memory has been erased.
+    deleted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workspace", "slug"], condition=models.Q(deleted_at=None), name="one_agent_slug"
+            )
+        ]
+
+    @cached_property
+    def config(self) -> Configuration:
+        return Configuration.model_validate(self.configuration)
+
+    @cached_property
+    def session_settings(self) -> SessionSettings:
+        return SessionSettings.model_validate(self.session)
+
+    @cached_property
+    def retention_settings(self) -> Retention:
+        return Retention.model_validate(self.retention)
+
+    @property
+    def context_window(self) -> int:
+        limit = self.provider.context_window if self.provider else None
+        return min(self.config.context_window, limit or self.config.context_window)
+
+    @property
+    def history_cap(self) -> int:
+        """The tokens that the window can count on, however much the other parts of a context need."""
+        return min(self.config.max_history_tokens, int(self.context_window * self.config.budget.history))
+
+    @property
+    def keeps_agent_summary(self) -> bool:
+        return self.agent_summary_id is not None and self.config.enable_agent_summary
+
+    @property
+    def keeps_conversation_summary(self) -> bool:
+        return (
+            self.conversation_summary_id is not None
+            and self.config.enable_conversation_summary
+            and self.config.compaction != "truncate_oldest"
+        )

@@ -1,0 +1,103 @@
+"""Providers: OpenAI-compatible endpoints. A provider's key is encrypted at rest and never given back."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.db import transaction
+from django.db.models import QuerySet
+from pydantic import Field, field_validator
+
+from agents import audit, crypto, slugs
+from agents.actors import Actor
+from agents.configuration import Tokens
+from agents.models import Provider
+from agents.validation import Input, Name, Slug, parse
+
+
+class ProviderSpec(Input):
+    id: Slug
+    base_url: str = Field(max_length=2000)
+    model: Name = Field(min_length=1)
+    api_key: str | None = Field(None, max_length=4000, json_schema_extra={"writeOnly": True})
+    has_api_key: bool = Field(False, description="Whether a key is stored. Ignored when sent.")
+    context_window: Tokens | None = None
+    timeout_seconds: float = Field(120, gt=0, le=3600)
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_an_endpoint(cls, value: str) -> str:
+        # People paste the whole URL of the chat route; the client adds that part itself.
+        value = value.strip().rstrip("/").removesuffix("/chat/completions")
+        url = urlsplit(value)
+        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0 or not value.isprintable():
+            raise ValueError("Give a URL that starts with http:// or https://, such as https://api.openai.com/v1.")
+        if url.username or url.password or url.query:
+            raise ValueError("The URL is shown to members, so it takes no password or query. Use api_key.")
+        return value
+
+    @field_validator("api_key")
+    @classmethod
+    def _fits_a_header(cls, value: str | None) -> str | None:
+        value = value and value.strip()
+        if value and not (value.isascii() and value.isprintable()):
+            raise ValueError("A key has only printable ASCII characters.")
+        return value
+
+
+_FIELDS = ("base_url", "model", "context_window", "timeout_seconds")
+
+
+def list_providers(actor: Actor) -> QuerySet[Provider]:
+    return Provider.objects.filter(workspace_id=actor.workspace_id).order_by("id")
+
+
+def get_provider(actor: Actor, slug: str) -> Provider:
+    return slugs.find(list_providers(actor), slug)
+
+
+def describe(provider: Provider) -> dict[str, Any]:
+    fields = {name: getattr(provider, name) for name in _FIELDS}
+    return {"id": provider.slug, **fields, "has_api_key": bool(provider.encrypted_key)}
+
+
+@transaction.atomic
+def create_provider(*, actor: Actor, data: Any) -> Provider:
+    actor.require_whole_workspace()
+    spec = parse(ProviderSpec, data)
+    provider = Provider(workspace_id=actor.workspace_id, slug=spec.id)
+    _write(provider, spec)
+    audit.record(actor, "provider.create", provider.slug)
+    return provider
+
+
+@transaction.atomic
+def update_provider(*, actor: Actor, slug: str, data: Any) -> Provider:
+    provider = _editable(actor, slug)
+    before = describe(provider)
+    spec = parse(ProviderSpec, slugs.patched(before, data))
+    _write(provider, spec)
+    changed = slugs.changed_paths(before, describe(provider)) + sorted({"api_key"} & spec.model_fields_set)
+    audit.record(actor, "provider.update", slug, changed=changed)
+    return provider
+
+
+@transaction.atomic
+def delete_provider(*, actor: Actor, slug: str) -> None:
+    provider = _editable(actor, slug)
+    slugs.refuse_while_used(provider, provider.agents.all())
+    provider.delete()
+    audit.record(actor, "provider.delete", slug)
+
+
+def _editable(actor: Actor, slug: str) -> Provider:
+    actor.require_whole_workspace()
+    return slugs.find(list_providers(actor).select_for_update(), slug)
+
+
+def _write(provider: Provider, spec: ProviderSpec) -> None:
+    # A stored key never follows a changed URL: whoever may edit the URL could read the key at their own server.
+    if "api_key" in spec.model_fields_set or spec.base_url != provider.base_url:
+        provider.encrypted_key = crypto.encrypt(spec.api_key) if spec.api_key else ""
+    for name in _FIELDS:
+        setattr(provider, name, getattr(spec, name))
+    slugs.save(provider)

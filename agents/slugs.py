@@ -1,0 +1,55 @@
+"""What agents, definitions and providers share: each is known by a slug that is unique in its workspace."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from agents.errors import Conflict, Invalid, NotFound
+from agents.models import Agent, Definition, Provider
+from agents.validation import is_slug, merge, require_object
+
+Item = TypeVar("Item", Agent, Definition, Provider)
+
+
+def find(items: QuerySet[Item], slug: str) -> Item:
+    noun = items.model._meta.verbose_name
+    if not is_slug(slug):
+        raise NotFound(f"There is no such {noun}: an id has only letters, digits, hyphens and underscores.")
+    try:
+        return items.get(slug=slug)
+    except items.model.DoesNotExist:
+        raise NotFound(f"There is no {noun} “{slug}”.") from None
+
+
+def save(item: Item) -> None:
+    try:
+        with transaction.atomic():
+            item.save()
+    except IntegrityError:
+        problem = f"The {item._meta.verbose_name} “{item.slug}” already exists."
+        raise Conflict(problem, {"id": [problem]}) from None
+
+
+def patched(current: Mapping[str, Any], changes: Any) -> dict[str, Any]:
+    merged = merge(current, require_object(changes), whole=("budget",))
+    if merged["id"] != current["id"]:
+        raise Invalid.field("id", "An id cannot be changed.")
+    return merged
+
+
+def changed_paths(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
+    """The dotted names of the fields that differ, for the audit log."""
+    paths = []
+    for name, value in after.items():
+        if isinstance(value, Mapping) and isinstance(before.get(name), Mapping):
+            paths += [f"{name}.{path}" for path in changed_paths(before[name], value)]
+        elif value != before.get(name):
+            paths.append(name)
+    return paths
+
+
+def refuse_while_used(item: Definition | Provider, agents: QuerySet[Agent]) -> None:
+    if users := sorted(set(agents.values_list("slug", flat=True))):
+        raise Conflict(f"The {item._meta.verbose_name} “{item.slug}” is used by these agents: {', '.join(users)}.")

@@ -1,0 +1,126 @@
+"""What every endpoint shares: the key, its rate limit, its scope, and the schema."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from django.conf import settings
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import BaseModel
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import Throttled
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from agents import keys
+from agents.actors import Actor, Scope
+from agents.agents import get_agent
+from agents.errors import Unauthenticated
+from agents.models import Agent, ApiKey
+from agents.validation import parse
+from memory.api import bodies, shapes
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class KeyAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[ApiKey, Actor]:
+        scheme, _, bearer = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
+        secret = request.META.get("HTTP_X_API_KEY") or (bearer if scheme.lower() == "bearer" else "")
+        if not secret.strip():
+            raise Unauthenticated("Send an API key, as `X-API-Key: KEY` or `Authorization: Bearer KEY`.")
+        key, actor = keys.authenticate(secret.strip())
+        _rate_limit.count(key.pk)
+        return key, actor
+
+
+class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = KeyAuthentication
+    name = "ApiKey"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "apiKey", "in": "header", "name": "X-API-Key"}
+
+
+class _RateLimit:
+    """Requests by key in the current minute, in this process."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._minute = 0
+        self._counts: Counter[int] = Counter()
+
+    def count(self, key_id: int) -> None:
+        minute, second = divmod(int(time.time()), 60)
+        with self._lock:
+            if minute != self._minute:
+                self._minute, self._counts = minute, Counter()
+            self._counts[key_id] += 1
+            if self._counts[key_id] > settings.RATE_LIMIT:
+                raise Throttled(60 - second, f"A key may make {settings.RATE_LIMIT:,} requests a minute.")
+
+
+_rate_limit = _RateLimit()
+
+
+def operation(
+    name: str,
+    *,
+    scope: Scope | None,
+    body: type[BaseModel] | None = None,
+    query: type[BaseModel] | None = None,
+    returns: Any = None,
+    status: int = 200,
+) -> Callable[[Handler], Handler]:
+    """Declares a handler's scope, which `Endpoint` enforces, and describes it in the schema. None is any key."""
+
+    def declare(handler: Handler) -> Handler:
+        handler.scope = scope  # type: ignore[attr-defined]
+        described = extend_schema(
+            operation_id=name,
+            summary=name.replace("_", " ").capitalize(),
+            description=f"{handler.__doc__ or ''}\n\nScope: {f'`{scope}`' if scope else 'any'}.".strip(),
+            request={"application/json": body} if body else None,
+            parameters=_parameters(query) if query else [],
+            responses={status: returns, "default": shapes.Failure},
+        )
+        return described(handler)
+
+    return declare
+
+
+class Endpoint(APIView):
+    authentication_classes = [KeyAuthentication]
+    actor: Actor
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """Authenticate and check the scope. Replies are always JSON, so there is nothing to negotiate."""
+        assert isinstance(request.auth, Actor)
+        self.actor = request.auth
+        handler = getattr(self, (request.method or "").lower(), None)
+        # A handler that declares nothing is for admins alone.
+        if handler and (scope := getattr(handler, "scope", "admin")):
+            self.actor.require(scope)
+
+    def handle_exception(self, exc: Exception) -> Any:
+        return self.get_exception_handler()(exc, self.get_exception_handler_context())
+
+    def agent(self, slug: str) -> Agent:
+        return get_agent(self.actor, slug)
+
+    def body(self) -> Any:
+        return bodies.read(self.request._request)
+
+    def query(self, model: type[Model]) -> Model:
+        return parse(model, self.request.query_params.dict())
+
+    http_method_names = ["get", "head", "post", "put", "patch", "delete"]
+
+
+def _parameters(query: type[BaseModel]) -> Sequence[OpenApiParameter]:
+    properties = query.model_json_schema()["properties"]
+    return [OpenApiParameter(name, schema.get("anyOf", [schema])[0]) for name, schema in properties.items()]

@@ -1,0 +1,42 @@
+"""Reading a request's JSON within the limits on size and nesting."""
+
+import json
+from typing import Any, NoReturn
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest
+
+from agents.errors import Invalid, TooLarge
+
+
+def read(request: HttpRequest) -> Any:
+    """The body, whatever its content type says: `curl -d` labels JSON as a form. No body is an empty object."""
+    try:
+        raw = request.body
+    except RequestDataTooBig:
+        raise TooLarge(f"A request may hold at most {settings.MAX_REQUEST_BYTES:,} bytes.") from None
+    too_deep = Invalid.field("body", f"JSON may be nested at most {settings.MAX_JSON_DEPTH} deep.")
+    try:
+        data = json.loads(raw or b"{}", parse_constant=_refuse_constant)
+    except RecursionError:
+        raise too_deep from None
+    except UnicodeDecodeError:
+        raise Invalid.field("body", "The body is not UTF-8.") from None
+    except ValueError as error:
+        raise Invalid.field("body", f"The body is not valid JSON: {error}.") from None
+    if raw.count(b"{") + raw.count(b"[") > settings.MAX_JSON_DEPTH and _depth(data) > settings.MAX_JSON_DEPTH:
+        raise too_deep
+    return data
+
+
+def _depth(data: Any) -> int:
+    depth, level = 0, [data]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
+    return depth
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON number")

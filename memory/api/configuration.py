@@ -1,0 +1,94 @@
+"""/agents, /definitions and /providers."""
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from agents import agents, definitions, providers
+from agents.agents import AgentSpec
+from agents.definitions import DefinitionSpec
+from agents.providers import ProviderSpec
+from memory.api.base import Endpoint, operation
+from memory.api.errors import reply
+from memory.api.paging import Paging, page
+from memory.api.shapes import changes_to, page_of
+from memory.privacy import erasure
+
+
+class AgentList(Endpoint):
+    @operation("list_agents", scope="read", query=Paging, returns=page_of(AgentSpec))
+    def get(self, request: Request) -> HttpResponse:
+        found = agents.with_sources(agents.list_agents(self.actor))
+        return reply(page(request, self.query(Paging), found, agents.describe))
+
+    @operation("create_agent", scope="admin", body=AgentSpec, returns=AgentSpec, status=201)
+    def post(self, request: Request) -> HttpResponse:
+        return reply(agents.describe(agents.create_agent(actor=self.actor, data=self.body())), 201)
+
+
+class AgentDetail(Endpoint):
+    @operation("get_agent", scope="read", returns=AgentSpec)
+    def get(self, request: Request, agent: str) -> HttpResponse:
+        return reply(agents.describe(self.agent(agent)))
+
+    @operation("update_agent", scope="admin", body=changes_to(AgentSpec), returns=AgentSpec)
+    def patch(self, request: Request, agent: str) -> HttpResponse:
+        """Nested objects merge, null is a value, and lists and `budget` are replaced whole."""
+        return reply(agents.describe(agents.update_agent(actor=self.actor, slug=agent, data=self.body())))
+
+    @operation("delete_agent", scope="admin", status=204)
+    def delete(self, request: Request, agent: str) -> HttpResponse:
+        """Hides the agent at once, and erases its users' memory in the background."""
+        erasure.delete_agent(actor=self.actor, agent=self.agent(agent))
+        return HttpResponse(status=204)
+
+
+class DefinitionList(Endpoint):
+    @operation("list_definitions", scope="read", query=Paging, returns=page_of(DefinitionSpec))
+    def get(self, request: Request) -> HttpResponse:
+        return reply(page(request, self.query(Paging), definitions.list_definitions(self.actor), definitions.describe))
+
+    @operation("create_definition", scope="admin", body=DefinitionSpec, returns=DefinitionSpec, status=201)
+    def post(self, request: Request) -> HttpResponse:
+        return reply(definitions.describe(definitions.create_definition(actor=self.actor, data=self.body())), 201)
+
+
+class DefinitionDetail(Endpoint):
+    @operation("get_definition", scope="read", returns=DefinitionSpec)
+    def get(self, request: Request, definition: str) -> HttpResponse:
+        return reply(definitions.describe(definitions.get_definition(self.actor, definition)))
+
+    @operation("update_definition", scope="admin", body=changes_to(DefinitionSpec), returns=DefinitionSpec)
+    def patch(self, request: Request, definition: str) -> HttpResponse:
+        updated = definitions.update_definition(actor=self.actor, slug=definition, data=self.body())
+        return reply(definitions.describe(updated))
+
+    @operation("delete_definition", scope="admin", status=204)
+    def delete(self, request: Request, definition: str) -> HttpResponse:
+        definitions.delete_definition(actor=self.actor, slug=definition)
+        return HttpResponse(status=204)
+
+
+class ProviderList(Endpoint):
+    @operation("list_providers", scope="admin", query=Paging, returns=page_of(ProviderSpec))
+    def get(self, request: Request) -> HttpResponse:
+        return reply(page(request, self.query(Paging), providers.list_providers(self.actor), providers.describe))
+
+    @operation("create_provider", scope="admin", body=ProviderSpec, returns=ProviderSpec, status=201)
+    def post(self, request: Request) -> HttpResponse:
+        return reply(providers.describe(providers.create_provider(actor=self.actor, data=self.body())), 201)
+
+
+class ProviderDetail(Endpoint):
+    @operation("get_provider", scope="admin", returns=ProviderSpec)
+    def get(self, request: Request, provider: str) -> HttpResponse:
+        return reply(providers.describe(providers.get_provider(self.actor, provider)))
+
+    @operation("update_provider", scope="admin", body=changes_to(ProviderSpec), returns=ProviderSpec)
+    def patch(self, request: Request, provider: str) -> HttpResponse:
+        """Changing `base_url` clears the stored key."""
+        return reply(providers.describe(providers.update_provider(actor=self.actor, slug=provider, data=self.body())))
+
+    @operation("delete_provider", scope="admin", status=204)
+    def delete(self, request: Request, provider: str) -> HttpResponse:
+        providers.delete_provider(actor=self.actor, slug=provider)
+        return HttpResponse(status=204)

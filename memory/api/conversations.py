@@ -1,0 +1,110 @@
+"""/agents/{agent}/conversations."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from agents.validation import AppId
+from memory.api import shapes
+from memory.api.base import Endpoint, operation
+from memory.api.errors import reply
+from memory.api.paging import Paging, page
+from memory.conversations import adopting, appending, messages, reading, sessions
+from memory.models import Conversation
+from memory.privacy import forgetting
+from memory.summaries import versions
+
+
+class ConversationFilter(Paging):
+    user_id: AppId | None = None
+    state: sessions.State | None = None
+
+
+def _describe(conversation: Conversation) -> dict[str, Any]:
+    return {
+        "id": conversation.key,
+        "user_id": conversation.space.user_id,
+        "state": sessions.state(conversation),
+        "message_count": reading.message_count(conversation),
+        "created_at": conversation.stored_at,
+        "last_message_at": conversation.active_at,
+    }
+
+
+def _describe_whole(request: Request, paging: Paging, conversation: Conversation) -> dict[str, Any]:
+    first = page(
+        request, paging, reading.messages_of(conversation), messages.describe, by="position", below="/messages"
+    )
+    summary = versions.describe(versions.of_conversation(conversation).first())
+    return _describe(conversation) | {"summary": summary, "messages": first["results"], "next": first["next"]}
+
+
+class ConversationList(Endpoint):
+    @operation(
+        "list_conversations", scope="read", query=ConversationFilter, returns=shapes.page_of(shapes.Conversation)
+    )
+    def get(self, request: Request, agent: str) -> HttpResponse:
+        owner, wanted = self.agent(agent), self.query(ConversationFilter)
+        found = reading.visible(owner).prefetch_related("agent", "space__agent")
+        if wanted.user_id is not None:
+            found = found.filter(space__person__workspace_id=owner.workspace_id, space__person__key=wanted.user_id)
+        if wanted.state:
+            found = found.filter(sessions.in_state(owner, wanted.state))
+        return reply(page(request, wanted, found, _describe))
+
+
+class ConversationDetail(Endpoint):
+    @operation("get_conversation", scope="read", query=Paging, returns=shapes.WholeConversation)
+    def get(self, request: Request, agent: str, conversation: str) -> HttpResponse:
+        return reply(_describe_whole(request, self.query(Paging), reading.get(self.agent(agent), conversation)))
+
+    @operation("give_conversation_a_user", scope="write", body=adopting.NewUser, returns=shapes.Conversation)
+    def patch(self, request: Request, agent: str, conversation: str) -> HttpResponse:
+        owner = self.agent(agent)
+        moved = adopting.give_user(actor=self.actor, agent=owner, conversation_id=conversation, data=self.body())
+        return reply(_describe(moved))
+
+    @operation("forget_conversation", scope="write", status=204)
+    def delete(self, request: Request, agent: str, conversation: str) -> HttpResponse:
+        """Also removes the facts that rest on it alone, and rebuilds the summaries that covered it."""
+        forgetting.forget_conversation(actor=self.actor, agent=self.agent(agent), conversation_id=conversation)
+        return HttpResponse(status=204)
+
+
+class MessageList(Endpoint):
+    @operation("list_messages", scope="read", query=Paging, returns=shapes.page_of(shapes.Message))
+    def get(self, request: Request, agent: str, conversation: str) -> HttpResponse:
+        found = reading.messages_of(reading.get(self.agent(agent), conversation))
+        return reply(page(request, self.query(Paging), found, messages.describe, by="position"))
+
+    @operation("store_messages", scope="write", body=appending.NewMessages, returns=shapes.StoredMessages, status=201)
+    def post(self, request: Request, agent: str, conversation: str) -> HttpResponse:
+        """Creates the conversation and the user as needed. A message whose id is already stored is stored once."""
+        stored = appending.append(agent=self.agent(agent), conversation_id=conversation, data=self.body())
+        return reply({"messages": stored}, 201)
+
+
+class MessageDetail(Endpoint):
+    @operation("forget_message", scope="write", status=204)
+    def delete(self, request: Request, agent: str, conversation: str, message: str) -> HttpResponse:
+        """Also removes the facts that rest on it alone, and rebuilds the summaries that covered it."""
+        owner = self.agent(agent)
+        forgetting.forget_message(actor=self.actor, agent=owner, conversation_id=conversation, message_id=message)
+        return HttpResponse(status=204)
+
+
+class Flush(Endpoint):
+    @operation("flush_conversation", scope="write", returns=shapes.Conversation, status=202)
+    def post(self, request: Request, agent: str, conversation: str) -> HttpResponse:
+        """Extracts the unfinished segment now."""
+        flushed = sessions.flush(actor=self.actor, agent=self.agent(agent), conversation_id=conversation)
+        return reply(_describe(flushed), 202)
+
+
+class End(Endpoint):
+    @operation("end_conversation", scope="write", returns=shapes.Conversation, status=202)
+    def post(self, request: Request, agent: str, conversation: str) -> HttpResponse:
+        """Closes its session. It takes no more messages."""
+        ended = sessions.end(actor=self.actor, agent=self.agent(agent), conversation_id=conversation)
+        return reply(_describe(ended), 202)

@@ -1,0 +1,49 @@
+"""Every failure, in the API's one shape."""
+
+import logging
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, connection
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.exceptions import APIException, Throttled
+
+from agents.errors import NotFound, Refused
+from memory.encoding import to_json
+
+logger = logging.getLogger(__name__)
+
+
+def reply(body: Any, status: int = 200) -> HttpResponse:
+    return HttpResponse(to_json(body), status=status, content_type="application/json")
+
+
+def handle(error: Exception, context: dict[str, Any]) -> HttpResponse:
+    if isinstance(error, Refused):
+        response = _error(error.status, error.code, error.message, error.fields)
+        if error.status == 401:
+            response["WWW-Authenticate"] = "Bearer"
+    elif isinstance(error, APIException):
+        response = _error(error.status_code, type(error).__name__, str(error.detail))
+        if isinstance(error, Throttled):
+            response["Retry-After"] = str(getattr(error, "wait", 1))
+    elif isinstance(error, OperationalError | InterfaceError):
+        logger.warning("The database failed a request (%s).", type(error).__name__)
+        if not connection.in_atomic_block:
+            connection.close()
+        response = _error(503, "MemoryError", "The database is not available. Try again shortly.")
+        response["Retry-After"] = "2"
+    else:
+        logger.error("%s raised an error.", type(context["view"]).__name__, exc_info=error)
+        response = _error(500, "InternalError", "Something went wrong in the service. Its log says where.")
+    return response
+
+
+@csrf_exempt
+def not_found(request: HttpRequest) -> HttpResponse:
+    message = "There is no such route. Paths start with /api/v1 and have no trailing slash, and an id holds no slash."
+    return handle(NotFound(message), {})
+
+
+def _error(status: int, code: str, message: str, fields: dict[str, list[str]] | None = None) -> HttpResponse:
+    return reply({"error": {"code": code, "message": message, "fields": fields or {}}}, status)

@@ -1,0 +1,42 @@
+"""Lists by cursor. A cursor is the last row's place in a rising order, so rows added meanwhile shift nothing."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode
+
+from django.db.models import QuerySet
+from pydantic import ConfigDict, Field
+from rest_framework.request import Request
+
+from agents.validation import Input
+
+
+class Paging(Input):
+    # A query string has only strings.
+    model_config = ConfigDict(strict=False)
+
+    limit: int = Field(100, ge=1, le=1000)
+    cursor: int = Field(0, ge=0, lt=2**63, description="From the `next` link.")
+
+
+def page(
+    request: Request,
+    paging: Paging,
+    rows: QuerySet[Any],
+    describe: Callable[[Any], Any],
+    *,
+    by: str = "id",
+    below: str = "",
+) -> dict[str, Any]:
+    """`below` is the list's path under the request's, where a reply holds the first page of another route."""
+    found = list(rows.filter(**{f"{by}__gt": paging.cursor}).order_by(by)[: paging.limit + 1])
+    link = None
+    if len(found) > paging.limit:
+        found.pop()
+        query = urlencode(request.query_params.dict() | {"cursor": getattr(found[-1], by)})
+        link = f"{request.build_absolute_uri(_quoted_path(request))}{below}?{query}"
+    return {"results": [describe(row) for row in found], "next": link}
+
+
+def _quoted_path(request: Request) -> str:
+    return request.get_full_path().partition("?")[0]

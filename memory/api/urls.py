@@ -1,0 +1,43 @@
+from django.urls import include, path, re_path
+from drf_spectacular.views import SpectacularSwaggerSplitView
+
+from memory.api import configuration, context, conversations, errors, operations, privacy, users
+
+_USER = "agents/<str:agent>/memory/users/<str:user>"
+_CONVERSATION = "agents/<str:agent>/conversations/<str:conversation>"
+
+# Routes are tried in order, so those that sit in front of every model call come first.
+_v1 = [
+    path("agents/<str:agent>/context", context.Context.as_view()),
+    path(f"{_USER}/recall", context.Recall.as_view()),
+    path(f"{_CONVERSATION}/messages", conversations.MessageList.as_view()),
+    path("key", operations.Key.as_view()),
+    path("status", operations.Status.as_view()),
+    path("agents", configuration.AgentList.as_view()),
+    path("agents/<str:agent>", configuration.AgentDetail.as_view()),
+    path("definitions", configuration.DefinitionList.as_view()),
+    path("definitions/<str:definition>", configuration.DefinitionDetail.as_view()),
+    path("providers", configuration.ProviderList.as_view()),
+    path("providers/<str:provider>", configuration.ProviderDetail.as_view()),
+    path("agents/<str:agent>/conversations", conversations.ConversationList.as_view()),
+    path(_CONVERSATION, conversations.ConversationDetail.as_view()),
+    path(f"{_CONVERSATION}/messages/<str:message>", conversations.MessageDetail.as_view()),
+    path(f"{_CONVERSATION}/flush", conversations.Flush.as_view()),
+    path(f"{_CONVERSATION}/end", conversations.End.as_view()),
+    path("agents/<str:agent>/memory/users", users.UserList.as_view()),
+    path(_USER, users.UserDetail.as_view()),
+    path(f"{_USER}/export", users.UserExport.as_view()),
+    path(f"{_USER}/facts", users.FactList.as_view()),
+    path(f"{_USER}/facts/<str:fact>", users.FactDetail.as_view()),
+    path(f"{_USER}/facts/<str:fact>/restore", users.FactRestore.as_view()),
+    path("privacy/requests/<str:privacy_request>", privacy.RequestDetail.as_view()),
+    path("schema", operations.Schema.as_view(), name="api-schema"),
+    path("docs", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
+]
+
+urlpatterns = [
+    path("api/v1/", include(_v1)),
+    path("healthz", operations.healthz),
+    path("readyz", operations.readyz),
+    re_path(r"^api/", errors.not_found),
+]

@@ -1,0 +1,204 @@
+"""Building a context. It stores no message and calls no language model."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from django.conf import settings
+from pydantic import BeforeValidator, Field
+
+from agents.configuration import Count, Tokens
+from agents.errors import Conflict, Invalid, TooLarge
+from agents.models import Agent
+from agents.validation import AppId, Input, Text, parse
+from memory.context import history, knowledge, layout, tokens, variables
+from memory.context.history import History
+from memory.context.layout import Layout, Parts
+from memory.context.window import Exchange, Turn
+from memory.conversations import messages, reading, sessions
+from memory.conversations.messages import INSTRUCTION_ROLES, ChatMessage
+from memory.degraded import Degraded
+from memory.models import Conversation, Person, Space, Summary
+from memory.people import profiles, spaces
+from memory.recall.results import Result
+from memory.recall.search import Found, Search, search
+from memory.summaries import versions
+
+
+def _as_messages(value: Any) -> Any:
+    if isinstance(value, str):
+        return [{"role": "user", "content": value}] if value else []
+    if not isinstance(value, list | None):
+        raise ValueError("Give a string or a list of messages.")
+    if value and len(value) > settings.MAX_MESSAGES:
+        raise TooLarge(f"A request may hold at most {settings.MAX_MESSAGES:,} messages.")
+    return value or []
+
+
+class ContextRequest(Input):
+    user_id: AppId | None = None
+    conversation_id: AppId | None = None
+    input: Annotated[
+        list[ChatMessage], BeforeValidator(_as_messages, json_schema_input_type=str | list[ChatMessage] | None)
+    ] = Field(default_factory=list)
+    query: Text | None = Field(None, description="By default the input, else the last user message.")
+    top_k: Count | None = None
+    context_window: Tokens | None = None
+
+
+@dataclass(frozen=True)
+class Context:
+    layout: Layout
+    context_window: int
+    response_buffer: int
+    dropped: Counter[tuple[str, str]]
+    """How many items of each kind were left out, by kind and reason."""
+    warnings: list[str]
+    degraded: list[Degraded]
+    offered: Parts
+    """Everything that competed for the budget."""
+    search: Search | None
+
+    @property
+    def recalled(self) -> list[Result]:
+        return [item.source for item in self.layout.kept.knowledge if isinstance(item.source, Result)]
+
+
+def get_context(*, agent: Agent, data: Any) -> Context:
+    request = parse(ContextRequest, data)
+    context = build(agent, request)
+    if request.conversation_id and context.dropped["message", "summary_pending"]:
+        sessions.catch_up_summary(agent=agent, conversation_id=request.conversation_id)
+    return context
+
+
+def build(agent: Agent, request: ContextRequest) -> Context:
+    """Only reads, so `agent` may carry settings that have not been saved."""
+    config = agent.config
+    conversation, space, person = _whose(agent, request)
+    prompt, warnings = _prompt(agent, request, person)
+    past = history.load(conversation, _input(request, config.encoding))
+    summary = None
+    if conversation and agent.keeps_conversation_summary:
+        summary = versions.of_conversation(conversation).first()
+    covered = summary.last_position if summary else 0
+    recent = [each for each in past.window.exchanges if not config.skip_summarized or each.turns[-1].position > covered]
+    window_after = max(past.window.left_behind, covered if config.skip_summarized else 0)
+
+    known = knowledge.conversation_summary(summary) if summary and config.compaction != "hybrid_entity_extract" else []
+    known += knowledge.preferences(person)
+    wanted, found = None, Found()
+    if space:
+        turns = [turn for exchange in reversed(recent) for turn in exchange.turns] + past.input
+        wanted = knowledge.what_to_recall(
+            space,
+            conversation,
+            query=_query(request, conversation),
+            top_k=request.top_k or config.top_k,
+            window_after=window_after,
+            shown=[messages.text_of(turn.message) for turn in turns],
+        )
+        found = search(space, wanted)
+        known += knowledge.recalled(space, found.results) + knowledge.agent_summary(space)
+
+    instructions = history.instructions(conversation, prompt, after=window_after) if conversation else []
+    offered = Parts(prompt, instructions, known, recent, past.input)
+    window = _window_size(agent, request)
+    fitted = _fit(offered, window, agent)
+    dropped = _over_budget(offered, fitted.kept)
+    if conversation:
+        dropped += _outside_window(conversation, past, recent, summary)
+    buffer = layout.response_buffer(window, config.budget)
+    return Context(fitted, window, buffer, dropped, warnings, found.degraded, offered, wanted)
+
+
+def _whose(agent: Agent, request: ContextRequest) -> tuple[Conversation | None, Space | None, Person | None]:
+    conversation = reading.find(agent, request.conversation_id) if request.conversation_id else None
+    if conversation:
+        if request.user_id not in (None, conversation.space.user_id):
+            raise Conflict("This conversation does not belong to that user.")
+        return conversation, conversation.space, conversation.space.person
+    if request.user_id is None:
+        return None, spaces.pool(agent), None
+    if space := spaces.find(agent, request.user_id):
+        return None, space, space.person
+    return None, None, profiles.find(agent.workspace_id, request.user_id)
+
+
+def _prompt(agent: Agent, request: ContextRequest, person: Person | None) -> tuple[str, list[str]]:
+    """The agent's prompt and then the caller's own system text, with a warning for each missing variable."""
+    if person:
+        user = profiles.describe(person)["user"] | {"created_at": person.created_at.isoformat(timespec="seconds")}
+        values = variables.scope(user, person.attributes, person.preferences)
+    else:
+        values = variables.scope({"id": request.user_id}, {}, {})
+    prompt, missing = variables.render(agent.system_prompt, values)
+    own = [messages.text_of(sent.body) for sent in request.input if sent.role in INSTRUCTION_ROLES]
+    return "\n\n".join(filter(None, [prompt, *own])), [f"{{{{{name}}}}} has no value." for name in missing]
+
+
+def _input(request: ContextRequest, encoding: str) -> list[Turn]:
+    for index, sent in enumerate(request.input):
+        messages.check_size(sent, f"input.{index}")
+    bodies = [messages.for_model(sent.body) for sent in request.input if sent.role not in INSTRUCTION_ROLES]
+    return [Turn(0, body, tokens.count_message(body, encoding)) for body in bodies]
+
+
+def _query(request: ContextRequest, conversation: Conversation | None) -> str:
+    if request.query is not None:
+        return request.query
+    if asked := [messages.text_of(sent.body) for sent in request.input if sent.role == "user"]:
+        return asked[-1]
+    last = reading.messages_of(conversation).filter(role="user").last() if conversation else None
+    return last.text if last else ""
+
+
+def _window_size(agent: Agent, request: ContextRequest) -> int:
+    window = request.context_window or agent.config.context_window
+    return min(window, (agent.provider and agent.provider.context_window) or window)
+
+
+def _fit(parts: Parts, window: int, agent: Agent) -> Layout:
+    try:
+        return layout.fit(parts, window, agent.config.budget, agent.config.encoding)
+    except layout.DoesNotFit as error:
+        buffer = layout.response_buffer(window, agent.config.budget)
+        raise Invalid.field(
+            "input",
+            f"The prompt ({error.sections['system']} tokens) and the input ({error.sections['input']} tokens) are "
+            f"never cut, and do not fit in {window - buffer} tokens: a context window of {window} less {buffer} "
+            "for the response.",
+        ) from None
+
+
+def _over_budget(offered: Parts, kept: Parts) -> Counter[tuple[str, str]]:
+    def census(parts: Parts) -> Counter[tuple[str, str]]:
+        counts = Counter((item.kind, "budget") for item in parts.knowledge if item.kind != "message")
+        counts["recalled_message", "budget"] = sum(item.kind == "message" for item in parts.knowledge)
+        counts["system_message", "budget"] = len(parts.instructions)
+        counts["message", "budget"] = _messages_in(parts.history)
+        return counts
+
+    return census(offered) - census(kept)
+
+
+def _outside_window(
+    conversation: Conversation, past: History, recent: list[Exchange], summary: Summary | None
+) -> Counter[tuple[str, str]]:
+    dropped: Counter[tuple[str, str]] = Counter()
+    in_window = _messages_in(past.window.exchanges)
+    dropped["message", "unanswered_tool_call"] = past.window.unanswered
+    dropped["message", "summarized"] = in_window - _messages_in(recent)
+    if left_behind := past.window.left_behind:
+        covered = summary.last_position if summary else 0
+        if conversation.agent.keeps_conversation_summary and covered < left_behind:
+            between = reading.messages_of(conversation).filter(position__gt=covered, position__lte=left_behind)
+            dropped["message", "summary_pending"] = between.exclude(role__in=INSTRUCTION_ROLES).count()
+        accounted = in_window + past.window.unanswered + past.stored_input + dropped["message", "summary_pending"]
+        dropped["message", "window"] = conversation.message_count - conversation.instruction_count - accounted
+    return dropped
+
+
+def _messages_in(exchanges: Sequence[Exchange]) -> int:
+    return sum(len(exchange.turns) for exchange in exchanges)

@@ -1,0 +1,1 @@
+"""Storing and reading messages, and the sessions that they arrive in."""

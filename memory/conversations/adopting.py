@@ -1,0 +1,57 @@
+"""Giving a user to a conversation that has none, as when a visitor signs in."""
+
+from typing import Any
+
+from django.db import transaction
+
+from agents import audit
+from agents.actors import Actor
+from agents.errors import Conflict
+from agents.models import Agent
+from agents.validation import AppId, Input, parse
+from memory.conversations import planning, reading, sessions
+from memory.facts import unlearning
+from memory.models import Conversation, Entry, Job, Tombstone
+from memory.people import spaces
+from memory.recall import entries
+from memory.summaries import rebuilding
+
+
+class NewUser(Input):
+    user_id: AppId
+
+
+@transaction.atomic
+def give_user(*, actor: Actor, agent: Agent, conversation_id: str, data: Any) -> Conversation:
+    """Move the conversation to the user, whose facts and summaries are then made from it like from any other."""
+    user_id = parse(NewUser, data).user_id
+    conversation = reading.get(agent, conversation_id)
+    if conversation.space.user_id == user_id:
+        return conversation
+    target = spaces.open_for_writing(agent, user_id)
+    conversation = sessions.get_locked(agent, conversation_id)
+    source = conversation.space
+    if source.person_id is not None:
+        raise Conflict("This conversation already belongs to another user.")
+
+    unlearning.drop_evidence(source, conversation.evidence.all())
+    rebuilding.drop_from(conversation, 0)
+    Entry.objects.filter(space=source, thread=conversation.pk, message__isnull=False).delete()
+    Job.objects.filter(conversation=conversation).exclude(kind=Job.Kind.DISCARD).delete()
+    conversation.jobs.update(space=target, lane=f"{Job.Kind.DISCARD}:{target.pk}")
+    conversation.segments.all().delete()
+    conversation.messages.update(space=target)
+    spaces.invalidate(source)
+
+    conversation.space = target
+    conversation.segmented_turn = conversation.agent_summary_position = 0
+    conversation.save()
+    entries.add(target, entries.of_messages(conversation.messages.order_by("position").iterator()))
+    planning.plan(conversation, flush=not conversation.session_open)
+    planning.resume_conversation_summary(conversation)
+    conversation.save()
+    if not source.pooled:
+        Tombstone.objects.filter(space=source).update(space=target)
+        source.delete()
+    audit.record(actor, "conversation.give_user", agent.slug, subject=spaces.subject(target))
+    return conversation

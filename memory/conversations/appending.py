@@ -1,0 +1,132 @@
+"""Storing messages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+from pydantic import Field
+
+from agents.crypto import digest
+from agents.errors import Conflict, Invalid, TooLarge
+from agents.models import Agent
+from agents.validation import AppId, Input, parse, parse_id, require_object
+from memory.conversations import echoes, messages, planning, sessions
+from memory.conversations.messages import ChatMessage
+from memory.models import Conversation, Message, Tombstone
+from memory.people import spaces
+from memory.recall import entries
+
+
+class NewMessages(Input):
+    user_id: AppId | None = Field(None, description="Required for a new conversation; null for one with no user.")
+    messages: list[ChatMessage] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Stored:
+    id: str
+    position: int | None
+    """None for a message that was forgotten, and so is not stored again."""
+    tokens: int
+
+
+def append(*, agent: Agent, conversation_id: str, data: Any) -> list[Stored]:
+    """Store the messages of one request, all or none, with the work that they cause."""
+    key = parse_id(conversation_id, "conversation_id")
+    request = _read(data)
+    now = timezone.now()
+    built = [messages.build(sent, encoding=agent.config.encoding, now=now) for sent in request.messages]
+    named = [sent.id for sent in request.messages if sent.id is not None]
+    try:
+        return _store(agent, key, request, built, named, now)
+    except IntegrityError:
+        # Another request created the conversation first. Now there is a row to wait on.
+        return _store(agent, key, request, built, named, now)
+
+
+def tombstone_digest(agent: Agent, conversation_key: str, message_key: str) -> str:
+    return digest(agent.workspace_id, "message", conversation_key, message_key)
+
+
+def _read(data: Any) -> NewMessages:
+    sent = require_object(data).get("messages")
+    if isinstance(sent, list) and len(sent) > settings.MAX_MESSAGES:
+        problem = f"A request may hold at most {settings.MAX_MESSAGES:,} messages; this one has {len(sent):,}."
+        raise TooLarge(problem, {"messages": [problem]})
+    request = parse(NewMessages, data)
+    for index, message in enumerate(request.messages):
+        messages.check_size(message, f"messages.{index}")
+    return request
+
+
+@transaction.atomic
+def _store(
+    agent: Agent, key: str, request: NewMessages, built: Sequence[Message], named: Sequence[str], now: datetime
+) -> list[Stored]:
+    conversation = sessions.lock(agent, key)
+    if conversation:
+        _check_user(conversation, request)
+    elif "user_id" not in request.model_fields_set:
+        raise Invalid.field("user_id", "A new conversation needs `user_id`. Send null for one with no user.")
+    known = {old.key: old for old in conversation.messages.filter(key__in=named)} if conversation and named else {}
+    forgotten = _forgotten(agent, key, named)
+
+    new = []
+    for index, message in enumerate(built):
+        if message.key not in forgotten:
+            first = known.setdefault(message.key, message)
+            if first is message:
+                new.append(message)
+            elif first.body != message.body:
+                problem = "A message with this id and other content is already stored."
+                raise Conflict(f"messages.{index}.id: {problem}", {f"messages.{index}.id": [problem]})
+    if new:
+        conversation = conversation or _create(agent, key, request.user_id, now)
+        _add(conversation, new, now)
+    return [
+        Stored(message.key, None, 0)
+        if message.key in forgotten
+        else Stored(message.key, known[message.key].position, known[message.key].tokens)
+        for message in built
+    ]
+
+
+def _check_user(conversation: Conversation, request: NewMessages) -> None:
+    spaces.require_writable(conversation.space)
+    if "user_id" in request.model_fields_set and request.user_id != conversation.space.user_id:
+        if conversation.space.user_id is None:
+            raise Conflict("This conversation has no user. Give it one with PATCH before sending a `user_id`.")
+        raise Conflict("This conversation belongs to another user.")
+
+
+def _forgotten(agent: Agent, key: str, named: Sequence[str]) -> set[str]:
+    digests = {tombstone_digest(agent, key, name): name for name in named}
+    found = Tombstone.objects.filter(agent=agent, digest__in=digests).values_list("digest", flat=True)
+    return {digests[each] for each in found} if digests else set()
+
+
+def _create(agent: Agent, key: str, user_id: str | None, now: datetime) -> Conversation:
+    space = spaces.open_for_writing(agent, user_id)
+    return Conversation.objects.create(agent=agent, space=space, key=key, session_started_at=now, active_at=now)
+
+
+def _add(conversation: Conversation, new: Sequence[Message], now: datetime) -> None:
+    sessions.receive(conversation, now)
+    echoes.mark(conversation, new)
+    for message in new:
+        conversation.last_position += 1
+        message.conversation, message.space_id = conversation, conversation.space_id
+        message.position = conversation.last_position
+        if message.role in messages.SPOKEN_ROLES:
+            conversation.last_turn += 1
+            message.turn = conversation.last_turn
+    conversation.message_count += len(new)
+    conversation.instruction_count += sum(message.instruction for message in new)
+    Message.objects.bulk_create(new)
+    entries.add(conversation.space, entries.of_messages(new), active_at=now)
+    planning.plan(conversation)
+    conversation.save()

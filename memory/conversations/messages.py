@@ -1,0 +1,148 @@
+"""Chat messages: what the API accepts, what is stored, and what goes back to the app or on to a model."""
+
+import hashlib
+import json
+import re
+import uuid
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from django.conf import settings
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidatorFunctionWrapHandler, model_validator
+
+from agents.errors import TooLarge
+from agents.validation import AppId, JsonObject, Time, check_id, clean
+from memory.context import fence, tokens
+from memory.models import Message
+
+SPOKEN_ROLES = ("user", "assistant")
+INSTRUCTION_ROLES = ("system", "developer")
+_OUR_FIELDS = ("id", "created_at", "metadata")
+_NOT_IN_A_NAME = re.compile(r"[\s<|\\/>]+")
+
+
+class _Open(BaseModel):
+    """Keeps fields that it does not know, since each model vendor adds some."""
+
+    model_config = ConfigDict(strict=True, extra="allow")
+
+
+class Part(_Open):
+    type: str
+    text: str | None = None
+
+
+class ToolCall(_Open):
+    id: str = Field(min_length=1)
+    type: Literal["function", "custom"] = "function"
+    function: dict[str, Any] | None = None
+    custom: dict[str, Any] | None = None
+
+    @model_validator(mode="after")
+    def _names_its_tool(self) -> Self:
+        if not isinstance((getattr(self, self.type) or {}).get("name"), str):
+            raise ValueError(f"A tool call needs `{self.type}.name`.")
+        return self
+
+
+class ChatMessage(_Open):
+    id: AppId | None = None
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[Part] | None = None
+    name: Annotated[str, Field(max_length=255)] | None = None
+    tool_calls: list[ToolCall] | None = None
+    tool_call_id: str | None = None
+    created_at: Time | None = None
+    metadata: JsonObject | None = None
+
+    _body: dict[str, Any] = PrivateAttr()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_as_sent(cls, data: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        if not isinstance(data, dict):
+            return handler(data)
+        if not isinstance(data.get("content"), str | list | None):
+            raise ValueError("`content` is a string, a list of parts or null.")
+        # An id is refused, not repaired, so it is checked as it was sent.
+        cleaned = clean(data) | {"id": data.get("id")}
+        message = handler(cleaned)
+        if message.role == "tool" and not message.tool_call_id:
+            raise ValueError("A tool message needs `tool_call_id`.")
+        message._body = {name: value for name, value in cleaned.items() if name not in _OUR_FIELDS}
+        return message
+
+    @property
+    def body(self) -> dict[str, Any]:
+        return self._body
+
+
+def text_of(body: Mapping[str, Any]) -> str:
+    content = body.get("content")
+    if isinstance(content, list):
+        return "\n".join(part["text"] for part in content if part.get("text"))
+    return content or ""
+
+
+def fingerprint(*parts: str) -> int:
+    """A signed 64-bit hash, for finding what is said twice."""
+    return int.from_bytes(hashlib.blake2b("\0".join(parts).encode(), digest_size=8).digest(), signed=True)
+
+
+def check_size(message: ChatMessage, path: str) -> None:
+    rest = {name: value for name, value in message.body.items() if name != "role"}
+    content = rest.pop("content") if isinstance(rest.get("content"), str) else ""
+    others = json.dumps([rest, message.metadata], ensure_ascii=False) if rest or message.metadata else ""
+    if len(content.encode()) + len(others.encode()) > settings.MAX_MESSAGE_BYTES:
+        problem = f"A message may hold at most {settings.MAX_MESSAGE_BYTES:,} bytes."
+        raise TooLarge(f"{path}: {problem}", {path: [problem]})
+
+
+def build(sent: ChatMessage, *, encoding: str, now: datetime) -> Message:
+    """A message that still lacks its conversation and position."""
+    whole = text_of(sent.body)
+    text = fence.remove(whole)
+    message = Message(
+        key=check_id(sent.id or uuid.uuid4().hex),
+        role=sent.role,
+        name=sent.name or "",
+        text=text,
+        metadata=sent.metadata,
+        fingerprint=fingerprint(sent.role, text),
+        tokens=tokens.count_message(for_model(sent.body), encoding),
+        encoding=encoding,
+        created_at=sent.created_at or now,
+        stored_at=now,
+        instruction=sent.role in INSTRUCTION_ROLES and text == whole and bool(text.strip()),
+    )
+    if message.body != sent.body:
+        message.raw = json.dumps(sent.body, ensure_ascii=False)
+    return message
+
+
+def describe(message: Message) -> dict[str, Any]:
+    ours = {"id": message.key, "position": message.position, "tokens": message.tokens, "created_at": message.created_at}
+    return message.body | ours | ({} if message.metadata is None else {"metadata": message.metadata})
+
+
+def for_model(body: Mapping[str, Any]) -> dict[str, Any]:
+    """Only the fields that OpenAI's protocol takes for this role, in a form that it accepts."""
+    role = body["role"]
+    message: dict[str, Any] = {"role": role, "content": body.get("content") or ""}
+    if role == "tool":
+        return message | {"tool_call_id": body["tool_call_id"]}
+    if body.get("name"):
+        message["name"] = _NOT_IN_A_NAME.sub("_", body["name"])[:64]
+    if role == "assistant":
+        if body.get("tool_calls"):
+            message["tool_calls"] = [{"type": "function"} | call for call in body["tool_calls"]]
+        message |= {name: body[name] for name in ("function_call", "refusal") if body.get(name)}
+        if not message["content"] and ("tool_calls" in message or "function_call" in message):
+            message["content"] = body.get("content") if body.get("content") == "" else None
+    return message
+
+
+def tools_called(message: Message) -> list[str]:
+    calls = message.body.get("tool_calls") if message.raw and message.role == "assistant" else None
+    return [call[call.get("type", "function")]["name"] for call in calls or []]

@@ -1,0 +1,142 @@
+"""Sessions: a conversation's state, its timers, and what happens when one ends."""
+
+from datetime import datetime, timedelta
+from typing import Literal, get_args
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from agents import audit
+from agents.actors import Actor
+from agents.configuration import SessionSettings
+from agents.errors import Conflict, NotFound
+from agents.models import Agent
+from agents.validation import parse_id
+from memory.conversations import planning
+from memory.jobs import queue
+from memory.models import Conversation, Job
+from memory.people import spaces
+
+State = Literal["active", "idle", "expired", "terminated"]
+STATES: tuple[State, ...] = get_args(State)
+_CLOSED_IN_A_TICK = 200
+
+
+def state(conversation: Conversation, now: datetime | None = None) -> State:
+    if conversation.terminated:
+        return "terminated"
+    idle, timeout, duration = _deadlines(conversation.agent.session_settings, now or timezone.now())
+    if not conversation.session_open or conversation.active_at <= timeout:
+        return "expired"
+    if conversation.session_started_at <= duration:
+        return "expired"
+    return "idle" if conversation.active_at <= idle else "active"
+
+
+def in_state(agent: Agent, wanted: State) -> Q:
+    """`state` as a filter."""
+    idle, timeout, duration = _deadlines(agent.session_settings, timezone.now())
+    running = Q(session_open=True, active_at__gt=timeout, session_started_at__gt=duration)
+    return {
+        "active": running & Q(active_at__gt=idle),
+        "idle": running & Q(active_at__lte=idle),
+        "expired": ~running & Q(terminated=False),
+        "terminated": Q(terminated=True),
+    }[wanted]
+
+
+def lock(agent: Agent, key: str) -> Conversation | None:
+    """The conversation as it is now, with its space locked."""
+    while space := spaces.locking().filter(conversations__agent=agent, conversations__key=key).first():
+        # While we waited for the lock, the conversation may have been forgotten or given a user.
+        if conversation := Conversation.objects.filter(agent=agent, key=key, space=space).first():
+            conversation.space = space
+            conversation.agent = space.agent = agent
+            return conversation
+    return None
+
+
+def get_locked(agent: Agent, key: str) -> Conversation:
+    conversation = lock(agent, parse_id(key, "conversation_id"))
+    if conversation is None or conversation.space.erasure_id:
+        raise NotFound("This agent has no such conversation.")
+    return conversation
+
+
+def receive(conversation: Conversation, now: datetime) -> None:
+    """Note that messages are arriving, which starts a new session if the last one has expired."""
+    current = state(conversation, now)
+    if current == "terminated":
+        raise Conflict("This conversation has been ended and takes no more messages.")
+    if current == "expired":
+        _close(conversation)
+        conversation.session_open = True
+        conversation.session_started_at = now
+        conversation.session_first_position = conversation.last_position + 1
+    conversation.active_at = now
+
+
+@transaction.atomic
+def flush(*, actor: Actor, agent: Agent, conversation_id: str) -> Conversation:
+    """Extract the unfinished segment now."""
+    conversation = get_locked(agent, conversation_id)
+    spaces.require_writable(conversation.space)
+    planning.plan(conversation, flush=True)
+    conversation.save()
+    audit.record(actor, "conversation.flush", agent.slug, subject=spaces.subject(conversation.space))
+    return conversation
+
+
+@transaction.atomic
+def end(*, actor: Actor, agent: Agent, conversation_id: str) -> Conversation:
+    conversation = get_locked(agent, conversation_id)
+    if not conversation.terminated:
+        _close(conversation)
+        conversation.terminated = True
+        conversation.save()
+        audit.record(actor, "conversation.end", agent.slug, subject=spaces.subject(conversation.space))
+    return conversation
+
+
+@transaction.atomic
+def catch_up_summary(*, agent: Agent, conversation_id: str) -> None:
+    """Owe the summary that a changed setting made due while no message arrived."""
+    conversation = lock(agent, conversation_id)
+    if conversation and not conversation.jobs.filter(kind=Job.Kind.CONVERSATION_SUMMARY).exists():
+        planning.plan_conversation_summary(conversation)
+        planning.resume_conversation_summary(conversation)
+        conversation.save()
+
+
+def close_expired() -> None:
+    running = Conversation.objects.filter(session_open=True, space__erasure=None)
+    for agent in Agent.objects.filter(Exists(running.filter(agent=OuterRef("pk"))), deleted_at=None):
+        expired = running.filter(in_state(agent, "expired"), agent=agent)
+        for key in expired.values_list("key", flat=True)[:_CLOSED_IN_A_TICK]:
+            with transaction.atomic():
+                conversation = lock(agent, key)
+                if conversation and state(conversation) == "expired":
+                    _close(conversation)
+                    conversation.save()
+
+
+def _close(conversation: Conversation) -> None:
+    if not conversation.session_open:
+        return
+    conversation.session_open = False
+    settings = conversation.agent.session_settings
+    planning.plan_segments(conversation, flush=True)
+    if settings.auto_summarize_on_end:
+        planning.plan_agent_summary(conversation)
+        planning.plan_conversation_summary(conversation, everything=True)
+    if not settings.persist_on_timeout:
+        conversation.messages.filter(position__gte=conversation.session_first_position).update(discard=True)
+        queue.catch_up(Job.Kind.DISCARD, conversation.space, conversation)
+
+
+def _deadlines(settings: SessionSettings, now: datetime) -> tuple[datetime, datetime, datetime]:
+    """The latest last message that is idle, the latest that has timed out, and the latest start that is too old."""
+    timeout = timedelta(minutes=settings.timeout_minutes)
+    idle = min(timedelta(minutes=5), timeout / 2)
+    return now - idle, now - timeout, now - timedelta(hours=settings.max_duration_hours)

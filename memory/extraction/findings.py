@@ -1,0 +1,28 @@
+"""What a method found in a segment, before it is checked against what is stored."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from agents.models import Definition
+from memory.models import Fact, Message
+
+
+@dataclass(frozen=True)
+class Quote:
+    message: Message
+    text: str
+
+
+@dataclass
+class Finding:
+    text: str
+    definition: Definition
+    preference: bool
+    origin: Fact.Origin
+    confidence: float
+    quotes: list[Quote]
+    attributes: dict[str, Any] = field(default_factory=dict)
+    same_as: int | None = None
+    """The row id of a stored fact that this says again."""
+    replaces: list[int] = field(default_factory=list)
+    """The row ids of stored facts that this contradicts."""

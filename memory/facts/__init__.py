@@ -1,0 +1,1 @@
+"""Stored facts: their evidence, their history, and what people do to them."""

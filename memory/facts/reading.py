@@ -1,0 +1,61 @@
+"""Selectors for facts."""
+
+import uuid
+from typing import Any
+
+from django.db.models import Prefetch, Q, QuerySet
+from django.utils import timezone
+
+from agents.errors import NotFound
+from memory.models import Evidence, Fact, Space
+from memory.privacy import periods
+
+
+def facts_of(space: Space, *, superseded: bool = False) -> QuerySet[Fact]:
+    """The space's current facts, or those with their history, less what has expired."""
+    facts = Fact.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), space=space).order_by("id")
+    if cutoff := periods.cutoffs(space).facts:
+        facts = facts.filter(confirmed_at__gt=cutoff)
+    return facts if superseded else facts.filter(valid_until=None)
+
+
+def with_sources(facts: QuerySet[Fact]) -> QuerySet[Fact]:
+    """Loads what `describe` reads, in a fixed number of queries."""
+    evidence = Evidence.objects.select_related("conversation", "message").order_by("id")
+    light = evidence.defer("message__text", "message__raw", "message__metadata")
+    return facts.select_related("superseded_by").prefetch_related(Prefetch("evidence", light))
+
+
+def get(space: Space, fact_id: str) -> Fact:
+    try:
+        return with_sources(facts_of(space, superseded=True)).get(uid=uuid.UUID(fact_id))
+    except (ValueError, Fact.DoesNotExist):
+        raise NotFound("This user has no such fact.") from None
+
+
+def describe(fact: Fact, cutoffs: periods.Cutoffs = periods.NONE) -> dict[str, Any]:
+    return {
+        "id": str(fact.uid),
+        "text": fact.text,
+        "definition": fact.definition or None,
+        "category": fact.category,
+        "origin": fact.origin,
+        "attributes": fact.attributes,
+        "metadata": fact.metadata,
+        "confidence": fact.confidence,
+        "valid_from": fact.valid_from,
+        "valid_until": fact.valid_until,
+        "expires_at": fact.expires_at,
+        "superseded_by": str(fact.superseded_by.uid) if fact.superseded_by else None,
+        "evidence": [
+            {"conversation_id": each.conversation.key, "message_id": each.message_key, "quote": quote(each, cutoffs)}
+            for each in fact.evidence.all()
+        ],
+    }
+
+
+def quote(evidence: Evidence, cutoffs: periods.Cutoffs) -> str | None:
+    """None once retention has hidden or deleted the message."""
+    message = evidence.message
+    gone = message is None or (cutoffs.messages is not None and message.created_at <= cutoffs.messages)
+    return None if gone else evidence.quote

@@ -1,0 +1,48 @@
+"""Publishing job ids to Celery, off the caller's thread: a slow or dead broker never holds up or fails a write."""
+
+import contextlib
+import logging
+import queue
+import threading
+from functools import cache
+
+from celery import current_app
+
+from memory.models import Job
+
+logger = logging.getLogger(__name__)
+
+_MODEL_WORK = (Job.Kind.EXTRACT, Job.Kind.CONVERSATION_SUMMARY, Job.Kind.AGENT_SUMMARY)
+
+
+def send(job_id: int, kind: str) -> None:
+    # What is dropped here, or lost later, is still a row, and the sweep sends it again.
+    with contextlib.suppress(queue.Full):
+        _outbox().put_nowait((job_id, "model" if kind in _MODEL_WORK else "quick"))
+
+
+def flush() -> None:
+    """Wait until everything has been published, as a command must before it exits."""
+    _outbox().join()
+
+
+@cache
+def _outbox() -> queue.Queue[tuple[int, str]]:
+    outbox: queue.Queue[tuple[int, str]] = queue.Queue(10_000)
+    threading.Thread(target=_publish, args=[outbox], name="publisher", daemon=True).start()
+    return outbox
+
+
+def _publish(outbox: queue.Queue[tuple[int, str]]) -> None:
+    was_up = True
+    while True:
+        job_id, name = outbox.get()
+        try:
+            current_app.send_task("memory.run_job", args=[job_id], queue=name)
+            was_up = True
+        except Exception as error:
+            if was_up:
+                logger.warning("The broker takes no jobs (%s). They wait in the database.", type(error).__name__)
+            was_up = False
+        finally:
+            outbox.task_done()

@@ -1,0 +1,29 @@
+from collections.abc import Collection
+from typing import TypedDict
+
+from django.db.models import Count, Max, Q
+
+from memory.degraded import Degraded
+from memory.models import Job
+from memory.recall import embedders
+
+
+class Status(TypedDict):
+    pending: int
+    failed: int
+    degraded: list[Degraded]
+
+
+def status(workspace_id: int, agent_ids: Collection[int] | None = None) -> Status:
+    """Work that a caller can wait for, work that has given up, and what is holding work up."""
+    jobs = Job.objects.filter(workspace_id=workspace_id)
+    if agent_ids is not None:
+        jobs = jobs.filter(Q(space__agent_id__in=agent_ids) | Q(request__agent_id__in=agent_ids))
+    paused_lanes = jobs.filter(state=Job.State.PAUSED).values("lane")
+    moving = Q(state=Job.State.RUNNING) | (Q(state=Job.State.WAITING) & ~Q(lane__in=paused_lanes))
+    counts = jobs.aggregate(pending=Count("id", filter=moving), failed=Count("id", filter=Q(state=Job.State.FAILED)))
+    reasons = dict(jobs.exclude(backend="").values_list("backend").annotate(Max("error")))
+    if problem := embedders.known_problem():
+        reasons["embedder"] = problem
+    degraded = [Degraded(backend=backend, reason=reason) for backend, reason in sorted(reasons.items())]
+    return Status(pending=counts["pending"], failed=counts["failed"], degraded=degraded)

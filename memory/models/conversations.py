@@ -1,0 +1,122 @@
+import json
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from agents.models import Agent
+from memory.models.people import Space
+
+
+class Conversation(models.Model):
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="conversations")
+    space = models.ForeignKey(Space, models.CASCADE, related_name="conversations")
+    key = models.CharField(max_length=255)
+    stored_at = models.DateTimeField(default=timezone.now)
+
+    message_count = models.PositiveIntegerField(default=0)
+    instruction_count = models.PositiveIntegerField(default=0)
+    last_position = models.PositiveIntegerField(default=0)
+    last_turn = models.PositiveIntegerField(default=0)
+
+    # How far background work has been planned or done.
+    segmented_turn = models.PositiveIntegerField(default=0)
+    summary_due_position = models.PositiveIntegerField(default=0)
+    agent_summary_position = models.PositiveIntegerField(default=0)
+
+    # The current session. Its timers run on arrival times.
+    session_open = models.BooleanField(default=True)
+    session_started_at = models.DateTimeField(default=timezone.now)
+    session_first_position = models.PositiveIntegerField(default=1)
+    active_at = models.DateTimeField(default=timezone.now)
+    terminated = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_conversation_key")]
+        indexes = [
+            models.Index(fields=["agent", "active_at"], condition=models.Q(session_open=True), name="open_sessions")
+        ]
+
+
+class Message(models.Model):
+    space = models.ForeignKey(Space, models.CASCADE, related_name="messages", db_index=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)
+    key = models.CharField(max_length=255)
+    position = models.PositiveIntegerField()
+    # Its place among the user and assistant messages, which are what segments count.
+    turn = models.PositiveIntegerField(null=True)
+
+    role = models.CharField(max_length=10)
+    name = models.TextField(blank=True)
+    # The readable text, less any context of ours that the app echoed back.
+    text = models.TextField(blank=True)
+    # The message as JSON, where role, name and text are not the whole of it.
+    raw = models.TextField(blank=True)
+    metadata = models.JSONField(null=True)
+    fingerprint = models.BigIntegerField()
+    tokens = models.PositiveIntegerField()
+    encoding = models.CharField(max_length=12)
+
+    created_at = models.DateTimeField()
+    stored_at = models.DateTimeField()
+
+    instruction = models.BooleanField(default=False)
+    # Left out of extraction, recall and summaries: a replay of what is already stored, or the source of a fact
+    # that a person corrected or forgot.
+    echo = models.BooleanField(default=False)
+    withheld = models.BooleanField(default=False)
+    # Deleted as soon as the work that its session owes has succeeded.
+    discard = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "position"], name="one_message_position"),
+            models.UniqueConstraint(fields=["conversation", "key"], name="one_message_key"),
+        ]
+        indexes = [
+            models.Index(fields=["space", "fingerprint"], name="message_repeats"),
+            models.Index(fields=["conversation", "turn"], name="message_turns"),
+            models.Index(fields=["conversation", "instruction"], condition=models.Q(instruction=True), name="prompts"),
+        ]
+
+    @property
+    def body(self) -> dict[str, Any]:
+        """The chat message as it was sent, without our own fields."""
+        if self.raw:
+            return dict(json.loads(self.raw))
+        return {"role": self.role, "content": self.text} | ({"name": self.name} if self.name else {})
+
+    @property
+    def speaker(self) -> str:
+        return self.name or self.role.capitalize()
+
+
+class Segment(models.Model):
+    """Turns that are extracted together. The ones before `first_new_turn` are shared with the previous segment."""
+
+    class Outcome(models.TextChoices):
+        PENDING = "pending"
+        EXTRACTED = "extracted"
+        NO_SOURCE = "no_source"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="segments", db_index=False)
+    first_turn = models.PositiveIntegerField()
+    first_new_turn = models.PositiveIntegerField()
+    last_turn = models.PositiveIntegerField()
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    # Why facts that were found were not kept: {message's position: reason}. Codes only, never text.
+    rejections = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["conversation", "last_turn"], name="one_segment")]
+
+
+class Tombstone(models.Model):
+    """The digest of a forgotten message's id, so that sending it again stores nothing."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "digest"], name="one_tombstone")]

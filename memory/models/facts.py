@@ -1,0 +1,55 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from memory.models.conversations import Conversation, Message
+from memory.models.people import Space
+
+
+class Fact(models.Model):
+    class Origin(models.TextChoices):
+        BUILTIN = "builtin", "Built-in"
+        MODEL = "model", "Model"
+        API = "api", "App"
+        MEMBER = "member", "Member"
+
+    class Category(models.TextChoices):
+        FACT = "fact"
+        PREFERENCE = "preference"
+
+    EXTRACTED = (Origin.BUILTIN, Origin.MODEL)
+
+    space = models.ForeignKey(Space, models.CASCADE, related_name="facts")
+    uid = models.UUIDField(default=uuid.uuid4, db_index=True)
+    text = models.TextField()
+    fingerprint = models.BigIntegerField(db_index=True)
+    definition = models.CharField(max_length=64, blank=True)
+    category = models.CharField(max_length=10, choices=Category, default=Category.FACT)
+    origin = models.CharField(max_length=10, choices=Origin)
+    attributes = models.JSONField(default=dict)
+    metadata = models.JSONField(default=dict)
+    confidence = models.FloatField(default=1.0)
+
+    valid_from = models.DateTimeField(default=timezone.now)
+    valid_until = models.DateTimeField(null=True)
+    superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="supersedes")
+    # An earlier wording of `superseded_by` that a person corrected. It was wrong, so it is never restored.
+    corrected = models.BooleanField(default=False)
+    expires_at = models.DateTimeField(null=True)
+    # When it was last said or set. Retention counts from here.
+    confirmed_at = models.DateTimeField(default=timezone.now)
+    stored_at = models.DateTimeField(default=timezone.now)
+
+
+class Evidence(models.Model):
+    """Where a fact was said. When retention takes the message, the quote goes and its address stays."""
+
+    fact = models.ForeignKey(Fact, models.CASCADE, related_name="evidence", db_index=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="evidence")
+    message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="evidence")
+    message_key = models.CharField(max_length=255)
+    quote = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["fact", "conversation", "message_key"], name="one_source")]

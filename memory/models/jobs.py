@@ -1,0 +1,48 @@
+from django.db import models
+from django.utils import timezone
+
+from agents.models import Workspace
+from memory.models.conversations import Conversation, Segment
+from memory.models.people import Space
+from memory.models.privacy import PrivacyRequest
+
+
+class Job(models.Model):
+    """Work that is owed. It is committed with its cause, and deleted with its result."""
+
+    class Kind(models.TextChoices):
+        EMBED = "embed", "Embedding"
+        EXTRACT = "extract", "Fact extraction"
+        CONVERSATION_SUMMARY = "conversation_summary", "Conversation summary"
+        AGENT_SUMMARY = "agent_summary", "Agent summary"
+        DISCARD = "discard", "Session clean-up"
+        ERASE = "erase", "Erasure"
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        # Held up by something that only an operator can change. It looks again at `run_at`.
+        PAUSED = "paused"
+        FAILED = "failed"
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=20, choices=Kind)
+    # Jobs of one lane apply in the order of their ids.
+    lane = models.CharField(max_length=48, db_index=True)
+    space = models.ForeignKey(Space, models.CASCADE, null=True, related_name="jobs")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="jobs")
+    segment = models.ForeignKey(Segment, models.CASCADE, null=True, related_name="jobs")
+    request = models.ForeignKey(PrivacyRequest, models.CASCADE, null=True, related_name="jobs")
+
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    # When it may next be claimed. For a running job, that is when its lease ends.
+    run_at = models.DateTimeField(default=timezone.now)
+    lease = models.UUIDField(null=True)
+    # When the sweep next hands it to the broker again, should nobody have claimed it.
+    resend_at = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveIntegerField(default=0)
+    strikes = models.PositiveIntegerField(default=0)
+    # What held up the last attempt, and why. Never users' text.
+    backend = models.CharField(max_length=80, blank=True)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,65 @@
+from datetime import UTC, tzinfo
+from zoneinfo import ZoneInfo
+
+from django.db import models
+from django.utils.timezone import now
+
+from agents.models import Agent, Workspace
+
+
+class Person(models.Model):
+    """A user: someone whom agents talk to. `key` is the app's own id for them."""
+
+    workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="people", db_index=False)
+    key = models.CharField(max_length=255)
+    name = models.TextField(blank=True)
+    email = models.TextField(blank=True)
+    plan = models.TextField(blank=True)
+    timezone = models.CharField(max_length=64, blank=True)
+    language = models.TextField(blank=True)
+    attributes = models.JSONField(default=dict)
+    preferences = models.JSONField(default=dict)
+    # An app may set `created_at` to when the user joined it; `stored_at` is always ours.
+    created_at = models.DateTimeField(default=now)
+    stored_at = models.DateTimeField(default=now)
+    erasure = models.ForeignKey("memory.PrivacyRequest", models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "key"], name="one_person_key")]
+
+    @property
+    def zone(self) -> tzinfo:
+        return ZoneInfo(self.timezone) if self.timezone else UTC
+
+
+class Space(models.Model):
+    """What one agent remembers of one user. Nothing is recalled across spaces, and every write locks its space.
+
+    A conversation with no user has a space to itself, or lives in the agent's one `pooled` space.
+    """
+
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="spaces", db_index=False)
+    person = models.ForeignKey(Person, models.PROTECT, null=True, related_name="spaces")
+    pooled = models.BooleanField(default=False)
+    # Raised when something is taken away, which voids work in flight and cached indexes.
+    generation = models.BigIntegerField(default=0)
+    # Raised with each change to the space's index entries, so that a cached index can fetch only those.
+    revision = models.BigIntegerField(default=0)
+    stored_at = models.DateTimeField(default=now)
+    active_at = models.DateTimeField(default=now)
+    erasure = models.ForeignKey("memory.PrivacyRequest", models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "person"], name="one_space_a_user"),
+            models.UniqueConstraint(fields=["agent"], condition=models.Q(pooled=True), name="one_pool"),
+        ]
+        indexes = [models.Index(fields=["agent", "active_at"], name="space_by_activity")]
+
+    @property
+    def user_id(self) -> str | None:
+        return self.person.key if self.person else None
+
+    @property
+    def zone(self) -> tzinfo:
+        return self.person.zone if self.person else UTC

@@ -1,0 +1,1 @@
+"""Users, their profiles, and the space that each agent keeps for them."""

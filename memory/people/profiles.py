@@ -1,0 +1,115 @@
+"""A user's profile, attributes and preferences. Only apps and members write them; extraction never does."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from pydantic import field_validator
+
+from agents import audit
+from agents.actors import Actor
+from agents.agents import list_agents
+from agents.errors import Invalid, TooLarge
+from agents.models import Agent
+from agents.validation import AppId, Input, JsonObject, Name, Time, clean, parse, parse_id
+from memory.models import Person, Space
+from memory.people import spaces
+
+_TEXT_FIELDS = ("name", "email", "plan", "timezone", "language")
+
+
+class UserChanges(Input):
+    id: AppId | None = None
+    name: Name | None = None
+    email: Name | None = None
+    plan: Name | None = None
+    timezone: Name | None = None
+    language: Name | None = None
+    created_at: Time | None = None
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, value: str | None) -> str | None:
+        if not value:
+            return None
+        if zone := _zones().get(value.strip().lower().replace(" ", "_")):
+            return zone
+        raise ValueError("Give a name from the IANA time zone database, such as Europe/Lisbon.")
+
+
+class ProfileChanges(Input):
+    """A JSON merge patch: null removes a value."""
+
+    user: UserChanges = UserChanges()
+    user_attributes: JsonObject | None = None
+    preferences: JsonObject | None = None
+
+
+def list_users(actor: Actor, *, agent: Agent | None = None, search: str = "") -> QuerySet[Space]:
+    """One row for each agent and user. `search` looks in ids, names and e-mail addresses."""
+    found = Space.objects.filter(erasure=None, person__isnull=False).select_related("person", "agent")
+    found = found.filter(agent=agent) if agent else found.filter(agent__in=list_agents(actor))
+    if search := clean(search).strip():
+        found = found.filter(
+            Q(person__key__icontains=search) | Q(person__name__icontains=search) | Q(person__email__icontains=search)
+        )
+    return found
+
+
+def find(workspace_id: int, user_id: str) -> Person | None:
+    return Person.objects.filter(workspace_id=workspace_id, key=user_id, erasure=None).first()
+
+
+def describe(person: Person) -> dict[str, Any]:
+    user = {"id": person.key, **{name: getattr(person, name) or None for name in _TEXT_FIELDS}}
+    return {
+        "user": user | {"created_at": person.created_at},
+        "user_attributes": person.attributes,
+        "preferences": person.preferences,
+    }
+
+
+@transaction.atomic
+def update_profile(*, actor: Actor, agent: Agent, user_id: str, data: Any) -> Space:
+    changes = parse(ProfileChanges, data)
+    if changes.user.id not in (None, parse_id(user_id, "user_id")):
+        raise Invalid.field("user.id", "This differs from the id in the path.")
+    space = spaces.open_for_writing(agent, user_id)
+    person = space.person
+    assert person is not None
+    for name in changes.user.model_fields_set.intersection(_TEXT_FIELDS):
+        setattr(person, name, getattr(changes.user, name) or "")
+    person.created_at = changes.user.created_at or person.created_at
+    for name, column in (("user_attributes", "attributes"), ("preferences", "preferences")):
+        if name in changes.model_fields_set:
+            merged = _merge_patch(getattr(person, column), getattr(changes, name)) or {}
+            if len(json.dumps(merged, ensure_ascii=False).encode()) > settings.MAX_MESSAGE_BYTES:
+                raise TooLarge(f"A user's {name} may hold at most {settings.MAX_MESSAGE_BYTES:,} bytes.")
+            setattr(person, column, merged)
+    person.save()
+    changed = sorted(changes.model_fields_set)
+    audit.record(actor, "user.update", agent.slug, subject=spaces.subject(space), changed=changed)
+    return space
+
+
+def _merge_patch(target: Any, patch: Any) -> Any:
+    """RFC 7386."""
+    if not isinstance(patch, Mapping):
+        return patch
+    merged = dict(target) if isinstance(target, Mapping) else {}
+    for key, value in patch.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = _merge_patch(merged.get(key), value)
+    return merged
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {zone.lower(): zone for zone in available_timezones()}

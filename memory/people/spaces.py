@@ -1,0 +1,88 @@
+"""Finding, creating and locking spaces.
+
+Every write to a space holds its row lock. That orders a space's ids and revisions as they commit, which the
+in-memory index relies on. Whoever needs a person's lock too takes it first.
+"""
+
+from django.db.models import F, QuerySet
+
+from agents.crypto import user_digest
+from agents.errors import Conflict, NotFound
+from agents.models import Agent
+from agents.validation import parse_id
+from memory.models import Person, Space
+
+
+def visible(agent: Agent) -> QuerySet[Space]:
+    return Space.objects.filter(agent=agent, erasure=None).select_related("person")
+
+
+def find(agent: Agent, user_id: str) -> Space | None:
+    space = visible(agent).filter(person__workspace_id=agent.workspace_id, person__key=user_id).first()
+    if space:
+        space.agent = agent
+    return space
+
+
+def get(agent: Agent, user_id: str) -> Space:
+    space = find(agent, parse_id(user_id, "user_id"))
+    if space is None:
+        raise NotFound("This agent knows no such user.")
+    return space
+
+
+def pool(agent: Agent) -> Space | None:
+    """Where the agent's conversations with no user are remembered together, if they are."""
+    space = visible(agent).filter(pooled=True).first() if agent.config.shared_memory else None
+    if space:
+        space.agent = agent
+    return space
+
+
+def locking() -> QuerySet[Space]:
+    return Space.objects.select_for_update(of=["self"], no_key=True).select_related("person")
+
+
+def lock(space: Space) -> Space:
+    """The space as it is now, locked until the transaction ends."""
+    locked = locking().filter(pk=space.pk, erasure=None).first()
+    if locked is None:
+        raise NotFound("This agent knows no such user.")
+    locked.agent = space.agent
+    return locked
+
+
+def open_for_writing(agent: Agent, user_id: str | None) -> Space:
+    """The locked space that new data of this user, or of nobody, goes to. Creates it and the user as needed."""
+    if user_id is not None:
+        people = Person.objects.select_for_update(no_key=True)
+        person, _ = people.get_or_create(workspace_id=agent.workspace_id, key=user_id)
+        _require_present(person)
+        space, _ = locking().get_or_create(agent=agent, person=person)
+    elif agent.config.shared_memory:
+        space, _ = locking().get_or_create(agent=agent, pooled=True)
+    else:
+        space = Space.objects.create(agent=agent)
+    space.agent = agent
+    require_writable(space)
+    return space
+
+
+def require_writable(space: Space) -> None:
+    _require_present(space)
+
+
+def invalidate(space: Space) -> None:
+    """Void the work in flight and the cached indexes of a locked space, after taking something out of it."""
+    Space.objects.filter(pk=space.pk).update(generation=F("generation") + 1)
+    space.generation += 1
+
+
+def subject(space: Space) -> str:
+    """How the audit log names the space's user."""
+    return user_digest(space.person.workspace_id, space.person.key) if space.person else ""
+
+
+def _require_present(owner: Person | Space) -> None:
+    if owner.erasure_id is not None:
+        raise Conflict("This user is being erased. Once that has finished, a write starts a new user.")

@@ -1,0 +1,1 @@
+"""Export, erasure, forgetting and retention."""

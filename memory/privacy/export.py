@@ -1,0 +1,48 @@
+"""Everything that one agent holds on one user, as a stream of JSON."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents import audit
+from agents.actors import Actor
+from agents.models import Agent
+from memory.encoding import to_json
+from memory.models import Space
+from memory.people import profiles, spaces
+from memory.privacy.registry import HOLDINGS
+
+FORMAT_VERSION = 1
+_ROWS_IN_A_CHUNK = 200
+
+
+@transaction.atomic
+def export_user(*, actor: Actor, agent: Agent, user_id: str) -> Iterator[bytes]:
+    """Refuses at once for an unknown user. The data is read as the stream is."""
+    space = spaces.get(agent, user_id)
+    audit.record(actor, "user.export", agent.slug, subject=spaces.subject(space))
+    return _stream(space)
+
+
+def _stream(space: Space) -> Iterator[bytes]:
+    assert space.person is not None
+    exported = [holding for holding in reversed(HOLDINGS) if callable(holding.export)]
+    head = {
+        "format_version": FORMAT_VERSION,
+        "exported_at": timezone.now(),
+        "agent": space.agent.slug,
+        "inferred": [holding.name for holding in exported if holding.inferred],
+        **profiles.describe(space.person),
+    }
+    yield to_json(head).removesuffix(b"}")
+    for holding in exported:
+        yield b",\n" + to_json(holding.name) + b":["
+        rows = holding.exported(Space.objects.filter(pk=space.pk))
+        separator = b"\n"
+        while chunk := list(islice(rows, _ROWS_IN_A_CHUNK)):
+            yield separator + b",\n".join(map(to_json, chunk))
+            separator = b",\n"
+        yield b"]"
+    yield b"}\n"

@@ -1,0 +1,54 @@
+"""Forgetting a message or a conversation, with everything that was derived from it."""
+
+from django.db import transaction
+
+from agents import audit
+from agents.actors import Actor
+from agents.errors import NotFound
+from agents.models import Agent
+from agents.validation import parse_id
+from memory.conversations import discarding, sessions
+from memory.conversations.appending import tombstone_digest
+from memory.facts import unlearning
+from memory.models import Conversation, Tombstone
+from memory.people import spaces
+from memory.summaries import rebuilding
+
+
+@transaction.atomic
+def forget_message(*, actor: Actor, agent: Agent, conversation_id: str, message_id: str) -> None:
+    conversation = sessions.get_locked(agent, conversation_id)
+    key = parse_id(message_id, "message_id")
+    message = conversation.messages.filter(key=key).first()
+    evidence = conversation.evidence.filter(message_key=key)
+    # Retention may have taken the message and left facts that cite it.
+    if message is None and not evidence.exists():
+        raise NotFound("This conversation has no such message.")
+    unlearning.drop_evidence(conversation.space, evidence)
+    _bury(conversation, [key])
+    position = message.position if message else 0
+    if message:
+        message.delete()
+        discarding.recount(conversation.pk)
+    rebuilding.rebuild_from(conversation, position)
+    spaces.invalidate(conversation.space)
+    audit.record(actor, "message.forget", agent.slug, subject=spaces.subject(conversation.space))
+
+
+@transaction.atomic
+def forget_conversation(*, actor: Actor, agent: Agent, conversation_id: str) -> None:
+    conversation = sessions.get_locked(agent, conversation_id)
+    space = conversation.space
+    unlearning.drop_evidence(space, conversation.evidence.all())
+    rebuilding.drop_from(conversation, 0)
+    _bury(conversation, list(conversation.messages.values_list("key", flat=True)))
+    count = conversation.message_count
+    conversation.delete()
+    spaces.invalidate(space)
+    audit.record(actor, "conversation.forget", agent.slug, subject=spaces.subject(space), messages=count)
+
+
+def _bury(conversation: Conversation, keys: list[str]) -> None:
+    agent, space = conversation.agent, conversation.space
+    stones = (Tombstone(agent=agent, space=space, digest=tombstone_digest(agent, conversation.key, k)) for k in keys)
+    Tombstone.objects.bulk_create(stones, batch_size=1000, ignore_conflicts=True)

@@ -1,0 +1,139 @@
+"""The one list of where personal data lives. Export, erasure, its preview and its receipt all follow it.
+
+A test fails for any model that is neither listed here nor in `FREE_OF_PERSONAL_DATA`.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Model, QuerySet
+
+from memory.conversations import messages
+from memory.facts import reading as facts
+from memory.models import (
+    Conversation,
+    Entry,
+    Evidence,
+    Extract,
+    Fact,
+    Job,
+    Message,
+    Person,
+    Segment,
+    Space,
+    Summary,
+    Tombstone,
+)
+from memory.summaries import versions
+
+Row = dict[str, Any]
+_PAGE = 500
+
+
+@dataclass(frozen=True)
+class Holding:
+    """One kind of personal data."""
+
+    name: str
+    label: str
+    model: type[Model]
+    path: str
+    """The lookup from a row to its space."""
+    export: Callable[[Any], Row] | str
+    """Writes a row into an export, or says why it is not there by itself."""
+    load: Callable[[QuerySet[Any]], QuerySet[Any]] = QuerySet.all
+    inferred: bool = False
+    """Made by us from what the user said, and marked so in an export."""
+    shown: bool = True
+    """Worth a line in a preview. A receipt counts everything."""
+
+    def rows(self, spaces: QuerySet[Space]) -> QuerySet[Any]:
+        return self.model._base_manager.filter(**{f"{self.path}__in": spaces.values("pk")})
+
+    def exported(self, spaces: QuerySet[Space]) -> Iterator[Row]:
+        """Read a page at a time, so that no read stays open while a slow client downloads."""
+        assert callable(self.export)
+        ids = self.rows(spaces).order_by("pk").values_list("pk", flat=True)
+        for start in range(0, len(ids), _PAGE):
+            page = self.model._base_manager.filter(pk__in=ids[start : start + _PAGE]).order_by("pk")
+            yield from map(self.export, self.load(page))
+
+
+def _conversation(conversation: Conversation) -> Row:
+    return {
+        "id": conversation.key,
+        "created_at": conversation.stored_at,
+        "last_message_at": conversation.active_at,
+        "terminated": conversation.terminated,
+    }
+
+
+def _message(message: Message) -> Row:
+    return messages.describe(message) | {"conversation_id": message.conversation.key, "withheld": message.withheld}
+
+
+def _fact(fact: Fact) -> Row:
+    return facts.describe(fact) | {"corrected": fact.corrected, "confirmed_at": fact.confirmed_at}
+
+
+def _summary(summary: Summary) -> Row:
+    covered = {"first_position": summary.first_position, "last_position": summary.last_position}
+    place = {"kind": summary.kind, "conversation_id": summary.conversation.key, "digest": summary.digest}
+    return (versions.describe(summary) or {}) | covered | place
+
+
+def _extract(extract: Extract) -> Row:
+    return {
+        "id": str(extract.uid),
+        "kind": extract.kind,
+        "text": extract.text,
+        "summary_id": str(extract.summary.uid),
+        "created_at": extract.created_at,
+    }
+
+
+def _with(*related: str) -> Callable[[QuerySet[Any]], QuerySet[Any]]:
+    return lambda rows: rows.select_related(*related)
+
+
+# In the order of erasure: a row goes before the rows that it points to.
+HOLDINGS = (
+    Holding("jobs", "Background jobs", Job, "space", "Holds only ids.", shown=False),
+    Holding("index_entries", "Search index entries and vectors", Entry, "space", "Derived from exported text."),
+    Holding("evidence", "Quotes", Evidence, "fact__space", "Exported inside its fact.", shown=False),
+    Holding("facts", "Facts, with their history", Fact, "space", _fact, facts.with_sources, inferred=True),
+    Holding("extracts", "Extracted rows", Extract, "summary__space", _extract, _with("summary"), inferred=True),
+    Holding("summaries", "Summary versions", Summary, "space", _summary, _with("conversation"), inferred=True),
+    Holding("segments", "Segments", Segment, "conversation__space", "Holds only positions.", shown=False),
+    Holding("messages", "Messages", Message, "space", _message, _with("conversation")),
+    Holding("conversations", "Conversations", Conversation, "space", _conversation),
+    Holding("tombstones", "Forgotten message ids", Tombstone, "space", "Holds only digests.", shown=False),
+)
+
+# Erased last, when nothing above is left, and exported as the head of the document.
+ROOTS: tuple[type[Model], ...] = (Space, Person)
+
+FREE_OF_PERSONAL_DATA = {
+    "agents.Workspace": "Configuration.",
+    "agents.Agent": "Configuration.",
+    "agents.Agent_fact_definitions": "Configuration.",
+    "agents.Definition": "Configuration.",
+    "agents.Provider": "Configuration.",
+    "agents.ApiKey": "Configuration.",
+    "agents.Member": "About operators, not users.",
+    "agents.AuditEntry": "Names a user only by a keyed digest.",
+    "memory.PrivacyRequest": "Names a user only by a keyed digest.",
+    "auth.User": "About operators, not users.",
+    "auth.User_groups": "Unused.",
+    "auth.User_user_permissions": "Unused.",
+    "auth.Group": "Unused.",
+    "auth.Group_permissions": "Unused.",
+    "auth.Permission": "Unused.",
+    "contenttypes.ContentType": "Django's list of models.",
+    "sessions.Session": "Operators' sign-ins.",
+}
+
+
+def count(spaces: QuerySet[Space]) -> dict[str, int]:
+    return {holding.name: holding.rows(spaces).count() for holding in HOLDINGS}

@@ -1,0 +1,1 @@
+"""Finding what is relevant among the messages, facts and summaries of one space."""

@@ -1,0 +1,89 @@
+"""Keeping a space's index entries in step with what can be recalled. Callers hold the space's lock."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from memory.conversations.messages import SPOKEN_ROLES
+from memory.jobs import queue
+from memory.models import Entry, Extract, Fact, Job, Message, Space, Summary
+from memory.recall import terms
+from memory.recall.ranking import Kind
+
+
+def of_messages(messages: Iterable[Message]) -> list[Entry]:
+    return [
+        Entry(
+            kind=Kind.MESSAGE,
+            message=message,
+            thread=message.conversation_id,
+            position=message.position,
+            at=message.created_at.timestamp(),
+            from_agent=message.role != "user",
+            speaker=terms.of(message.name).tobytes(),
+            terms=terms.of(message.text).tobytes(),
+        )
+        for message in messages
+        if message.role in SPOKEN_ROLES and message.text.strip() and not (message.echo or message.withheld)
+    ]
+
+
+def of_facts(facts: Iterable[Fact]) -> list[Entry]:
+    made = []
+    for fact in facts:
+        source = fact.evidence.order_by("id").values_list("conversation", "message__position").first()
+        thread, position = source or (0, 0)
+        made.append(_of_text(Kind.FACT, fact.text, thread, position or 0, fact.valid_from, fact=fact))
+    return made
+
+
+def of_summaries(summaries: Iterable[Summary]) -> list[Entry]:
+    return [
+        _of_text(Kind.SUMMARY, summary.text, summary.conversation_id, 0, summary.covers_until, summary=summary)
+        for summary in summaries
+        if summary.text.strip()
+    ]
+
+
+def of_extracts(extracts: Iterable[Extract]) -> list[Entry]:
+    return [
+        _of_text(
+            Kind.EXTRACT,
+            extract.text,
+            extract.summary.conversation_id,
+            extract.message.position if extract.message else 0,
+            extract.created_at,
+            extract=extract,
+        )
+        for extract in extracts
+    ]
+
+
+def add(space: Space, new: list[Entry], **space_fields: Any) -> None:
+    """Keyword search finds the entries at once, and a job embeds them. `space_fields` ride on the same update."""
+    if new:
+        revision = next_revision(space, **space_fields)
+        for entry in new:
+            entry.space_id, entry.revision = space.pk, revision
+        Entry.objects.bulk_create(new)
+        queue.catch_up(Job.Kind.EMBED, space)
+    elif space_fields:
+        Space.objects.filter(pk=space.pk).update(**space_fields)
+
+
+def retire(space: Space, **which: Any) -> None:
+    """Take entries out of recall without making every process load the space's index again."""
+    blank = {"speaker": b"", "terms": b"", "vectors": b"", "passages": 0, "fact": None, "summary": None}
+    if Entry.objects.filter(space=space, live=True, **which).update(live=False, revision=space.revision + 1, **blank):
+        next_revision(space)
+
+
+def next_revision(space: Space, **space_fields: Any) -> int:
+    space.revision += 1
+    Space.objects.filter(pk=space.pk).update(revision=space.revision, **space_fields)
+    return space.revision
+
+
+def _of_text(kind: Kind, text: str, thread: int, position: int, at: datetime, **source: Any) -> Entry:
+    hashed = terms.of(text).tobytes()
+    return Entry(kind=kind, thread=thread, position=position, at=at.timestamp(), terms=hashed, **source)

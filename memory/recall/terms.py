@@ -1,0 +1,44 @@
+"""Words as numbers, for keyword search."""
+
+import threading
+import unicodedata
+from zlib import crc32
+
+import numpy as np
+import regex
+import Stemmer
+from numpy.typing import NDArray
+
+Terms = NDArray[np.uint32]
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_WORDS = regex.compile(rf"(?V1)([{_UNSPACED}]+)|([[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+)")
+_LATIN_ACCENTS = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
+_ASCII_WORDS = str.maketrans({code: " " for code in range(128) if not chr(code).isalnum()})
+_local = threading.local()
+
+
+def words(text: str) -> list[str]:
+    """Stemmed words without case or accents. A script that has no spaces gives its characters, alone and in pairs."""
+    if text.isascii():
+        return _stem(text.lower().translate(_ASCII_WORDS).split())
+    folded = unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
+    found: list[str] = []
+    for run, word in _WORDS.findall(folded):
+        found += [word] if word else [*run, *map(str.__add__, run, run[1:])]
+    return _stem(found)
+
+
+def of(text: str) -> Terms:
+    return np.array([crc32(word.encode()) for word in words(text)], dtype="<u4")
+
+
+def from_bytes(data: bytes) -> Terms:
+    return np.frombuffer(data, dtype="<u4")
+
+
+def _stem(found: list[str]) -> list[str]:
+    if not hasattr(_local, "stemmer"):
+        # A stemmer is not thread-safe, and its cache would hold users' words.
+        _local.stemmer = Stemmer.Stemmer("english", 0)
+    return list(_local.stemmer.stemWords(found))

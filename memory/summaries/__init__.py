@@ -1,0 +1,1 @@
+"""Conversation summaries and agent summaries, as immutable versions."""

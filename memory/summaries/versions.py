@@ -1,0 +1,49 @@
+"""Reading and writing summary versions."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from memory.models import Conversation, Space, Summary
+from memory.privacy import periods
+from memory.recall import entries
+
+
+def of_conversation(conversation: Conversation) -> QuerySet[Summary]:
+    """Newest first."""
+    return _visible(conversation.space, Summary.Kind.CONVERSATION).filter(conversation=conversation)
+
+
+def of_agent(space: Space) -> QuerySet[Summary]:
+    """Newest first."""
+    return _visible(space, Summary.Kind.AGENT).filter(space=space)
+
+
+def describe(summary: Summary | None) -> dict[str, Any] | None:
+    if summary is None:
+        return None
+    described = {
+        "id": str(summary.uid),
+        "version": summary.version,
+        "text": summary.text,
+        "tokens": summary.tokens,
+        "origin": summary.origin,
+        "covers_until": summary.covers_until,
+        "created_at": summary.stored_at,
+    }
+    if summary.kind == Summary.Kind.CONVERSATION:
+        described |= {"last_position": summary.last_position, "digest": summary.digest}
+    return described
+
+
+def index_latest(conversation: Conversation) -> None:
+    """Make the newest version the one that other conversations can recall."""
+    own = Summary.objects.filter(conversation=conversation, kind=Summary.Kind.CONVERSATION)
+    entries.retire(conversation.space, thread=conversation.pk, summary__isnull=False)
+    entries.add(conversation.space, entries.of_summaries(own.order_by("-version")[:1]))
+
+
+def _visible(space: Space, kind: Summary.Kind) -> QuerySet[Summary]:
+    found = Summary.objects.filter(kind=kind).order_by("-version")
+    cutoff = periods.cutoffs(space).summaries
+    return found.filter(covers_until__gt=cutoff) if cutoff else found

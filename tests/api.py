@@ -1,0 +1,89 @@
+"""The API as an app sees it, in the test's own process, and the worker's part run by hand."""
+
+import json
+from urllib.parse import quote
+
+from django.test import Client
+from django.utils import timezone
+
+from agents.actors import Actor
+from agents.keys import create_key
+from memory.jobs import queue, runner
+from memory.models import Job
+
+ALL_SOURCES = {
+    "sources": {
+        "agent_summary": "generic-summary-generation",
+        "conversation_summary": "generic-summary-generation",
+        "facts": ["profile-extraction", "event-extraction", "behavior-extraction", "skill-extraction"],
+    },
+    "configuration": {"enable_agent_summary": True, "enable_conversation_summary": True},
+}
+
+
+def work():
+    """Run the real job runner until nothing that is due can be claimed."""
+    while True:
+        due = Job.objects.filter(state__in=queue.IN_LINE, run_at__lte=timezone.now()).order_by("id")
+        before = list(due.values_list("id", "lease"))
+        for job_id, _ in before:
+            runner.run_lane(job_id)
+        if list(due.all().values_list("id", "lease")) == before:
+            return
+
+
+def chat(*texts):
+    """Messages from the user and the assistant in turn. A dict is taken as it is."""
+    roles = ("user", "assistant")
+    return [text if isinstance(text, dict) else {"role": roles[i % 2], "content": text} for i, text in enumerate(texts)]
+
+
+class Api:
+    def __init__(self, workspace, scopes=("admin",), agents=()):
+        self.key, self.secret = create_key(actor=Actor.system(workspace.pk), name="tests", scopes=scopes, agents=agents)
+        self.client = Client(headers={"X-API-Key": self.secret})
+
+    def request(self, method, path, body=None, *, expect=None):
+        """`body` is sent as JSON unless it is bytes. With `expect`, checks the status and returns the reply's JSON."""
+        data = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
+        url = path if path.startswith("http") else f"/api/v1{path}"
+        response = self.client.generic(method, url, data, content_type="application/json")
+        if expect is None:
+            return response
+        content = b"".join(response.streaming_content) if response.streaming else response.content
+        assert response.status_code == expect, content
+        return json.loads(content) if content else None
+
+    def get(self, path, expect=200):
+        return self.request("GET", path, expect=expect)
+
+    def post(self, path, body=None, expect=201):
+        return self.request("POST", path, body, expect=expect)
+
+    def patch(self, path, body, expect=200):
+        return self.request("PATCH", path, body, expect=expect)
+
+    def delete(self, path, expect=204):
+        return self.request("DELETE", path, expect=expect)
+
+    def configure(self, agent="support", **configuration):
+        return self.patch(f"/agents/{agent}", {"configuration": configuration})
+
+    def say(self, *texts, conversation="c1", user="ada", agent="support", flush=False):
+        path = f"/agents/{agent}/conversations/{quote(conversation, safe='')}"
+        stored = self.post(f"{path}/messages", {"user_id": user, "messages": chat(*texts)})["messages"]
+        if flush:
+            self.post(f"{path}/flush", expect=202)
+        return stored
+
+    def context(self, agent="support", **body):
+        return self.post(f"/agents/{agent}/context", body, expect=200)
+
+    def recall(self, query, user="ada", agent="support", **body):
+        return self.post(f"/agents/{agent}/memory/users/{user}/recall", {"query": query, **body}, expect=200)["results"]
+
+    def facts(self, user="ada", agent="support", superseded=False):
+        return self.get(f"/agents/{agent}/memory/users/{user}/facts?limit=1000&superseded={superseded}")["results"]
+
+    def export(self, user="ada", agent="support"):
+        return self.get(f"/agents/{agent}/memory/users/{user}/export")

@@ -1,0 +1,75 @@
+"""One cast throughout: a workspace with an owner, a key and an agent, and an outsider with a workspace of their own."""
+
+import pytest
+from django.contrib.auth.models import User
+from django.test import Client
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from agents.actors import Actor
+from agents.agents import create_agent
+from agents.models import Member
+from agents.workspaces import ensure_workspace
+from tests.api import ALL_SOURCES, Api
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+
+def _member(workspace, email):
+    account = User.objects.create_user(email, email, "a long enough password")
+    return Member.objects.create(workspace=workspace, account=account, role=Member.Role.OWNER)
+
+
+def _signed_in(member):
+    client = Client()
+    client.force_login(member.account)
+    return client
+
+
+@pytest.fixture
+def workspace(db):
+    return ensure_workspace(slug="default")
+
+
+@pytest.fixture
+def other_workspace(db):
+    return ensure_workspace(slug="elsewhere")
+
+
+@pytest.fixture
+def actor(workspace):
+    return Actor.system(workspace.pk)
+
+
+@pytest.fixture
+def owner(workspace):
+    return _member(workspace, "owner@example.com")
+
+
+@pytest.fixture
+def console(owner):
+    return _signed_in(owner)
+
+
+@pytest.fixture
+def outsider(other_workspace):
+    return _signed_in(_member(other_workspace, "outsider@example.org"))
+
+
+@pytest.fixture
+def agent(actor):
+    """The agent `support`, with every source selected and on."""
+    return create_agent(actor=actor, data={"id": "support", "name": "Support", **ALL_SOURCES})
+
+
+@pytest.fixture
+def api(workspace):
+    return Api(workspace)
+
+
+@pytest.fixture
+def outsider_api(other_workspace):
+    return Api(other_workspace)
