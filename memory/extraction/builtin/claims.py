@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from memory.extraction.builtin import grammar
 from memory.extraction.builtin.sentences import prose
 
-_CLAUSE_BREAK = re.compile(r"[,;:]\s+|\s+[-–]\s+|\s*—\s*|\s+(?=(?:and|but|so|because|can you|could you)\s)", re.I)
+_CLAUSE_BREAK = re.compile(
+    r"[,;:]\s+|(?<!\s)(?:\s++[-–]\s+|\s*+—\s*|\s++(?=(?:and|but|so|because|can you|could you)\s))", re.I
+)
 _QUESTION_MARK = re.compile(r"[?？؟][\W_]*+$|^¿")
 _PADDING = re.compile(r"[\s,:;!.–—-]*+")
 # The name in "Thanks, Sam, ...".

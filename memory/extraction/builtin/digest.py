@@ -41,7 +41,7 @@ def digest(lines: Sequence[Line]) -> Digest:
 
 
 def _decides(sentence: str) -> bool:
-    if asks(sentence) or grammar.SUPPOSITION.match(sentence) or grammar.COURTESY.match(sentence):
+    if asks(sentence) or grammar.HOPE.search(sentence) or grammar.COURTESY.match(sentence):
         return False
     return bool(grammar.DECISION.search(sentence) and content_words(sentence))
 

@@ -22,7 +22,7 @@ LEAST_LIKENESS = 0.25
 # Where the word rules cannot help, likeness alone decides, so it has to be clear.
 CLOSE_LIKENESS = 0.5
 # The likeness plus substance at which a sentence is as likely a fact as chatter.
-ENOUGH = 1.2
+ENOUGH = 1.15
 # A plain statement is too short to have much substance. It counts when it is this much nearer to an example than to
 # small talk.
 PLAIN_MARGIN = 0.05
@@ -58,7 +58,7 @@ def find_statements(texts: Sequence[str], examples: Mapping[str, Sequence[str]],
     by_definition = np.stack([likeness(vectors, examples[slug], embed) for slug in slugs], axis=1)
     small_talk = likeness(vectors, SMALL_TALK, embed)
     return [
-        Statement(index, claim, slugs[int(row.argmax())], bool(grammar.PREFERENCE.search(claim)), confidence)
+        Statement(index, claim, slugs[int(row.argmax())], _is_preference(claim), confidence)
         for (index, claim), row, chatter in zip(candidates, by_definition, small_talk, strict=True)
         if (confidence := _confidence(claim, float(row.max()), float(chatter)))
     ]
@@ -88,6 +88,10 @@ def _has_speaker(claim: str) -> bool:
         or grammar.SPEAKER_IN_PASSING.search(claim)
         or grammar.DROPPED_SUBJECT.match(claim)
     )
+
+
+def _is_preference(claim: str) -> bool:
+    return bool(grammar.PREFERENCE.search(claim) or grammar.WISH.search(claim))
 
 
 def _is_plain(claim: str) -> bool:

@@ -6,11 +6,13 @@ import re
 def _rule(pattern: str) -> re.Pattern[str]:
     """Whole words in any case. A space stands for any white space, and an apostrophe may be curly or left out."""
     pattern = re.sub(r"\s*\n\s*", "", pattern).replace(" ", r"\s++").replace("'", "['’]?")
+    # Without theirs, "we'll", "I'll" and "we're" are other words.
+    pattern = re.sub(r"\['’\]\?(?=ll|re)", "['’]", pattern)
     return re.compile(rf"\b(?:{pattern})(?!\w)", re.I)
 
 
 _ADVERBS = """(?:(?:just|really|so|also|totally|truly|absolutely|definitely|completely|very|super|still|always|
-    actually|much|do|never|generally|usually|strongly|particularly|quite) ){0,3}"""
+    actually|much|do|never|generally|usually|strongly|particularly|quite|100%) ){0,3}"""
 _AUXILIARY = "(?:am|is|are|was|were|do|does|did|have|has|can|could|will|would|should|shall|may)"
 
 FILLER = _rule(r"""
@@ -73,10 +75,11 @@ DEED = _rule(r"""
     (?:i|we)(?:'ve| have)? (?:(?:just|also|finally|recently|even|actually) )?(?:\w{2,}[^e\W]ed|been \w+ing|got|went|had|
     took|made|bought|met|saw|won|lost|found|began|spent|ran|wrote|built|sold|grew|gave|did|read|left|broke|paid)""")
 UNREAL = _rule("(?:i|we)(?:'ll|'d| will| won't| would| should| could)|maybe|might|if|can't wait")
+WISH = _rule(rf"(?:i|we)(?:'d| would)? {_ADVERBS}(?:prefer|rather)|i (?:always|never) want|like to be called")
 PREFERENCE = _rule(rf"""
     (?:i|we) {_ADVERBS}(?:don't |do not )?{_ADVERBS}(?:like|love|enjoy|adore|prefer|hate|dislike|detest|can't stand|
-    cannot stand)(?! (?:it|that|this|them|those|these|how|you|your)\b)(?= \w)|(?:i|we) {_ADVERBS}prefer|
-    i(?:'d| would) {_ADVERBS}(?:rather|prefer)|i (?:always|never) want|(?:my|our) (?:\w+ )?(?:fav(?:ou?rite|e)?s?|
+    cannot stand)(?! (?:it|that|this|them|those|these|how|you|your)\b)(?= \w)|
+    (?:my|our) (?:\w+ )?(?:fav(?:ou?rite|e)?s?|
     preferred)|
     i(?:'m| am) (?:not )?{_ADVERBS}(?:an? (?:\w+ ){{0,2}}fan|into|keen on|fond of|passionate about)""")
 DECISION = _rule(rf"""
@@ -88,4 +91,5 @@ DECISION = _rule(rf"""
 # What someone is or has stays true for longer than what they did.
 IDENTITY = _rule(r"""
     (?:my|our) (?:\w+ ){1,2}(?:is|are)|i(?:'m| am) (?:an?|from|allergic)|(?:i|we) (?:live|work|own|have (?:an?|two))""")
+HOPE = _rule("hope|hopefully|sure|maybe|might|if")
 NEGATION = _rule("no|not|never|cannot|(?:do|does|did|is|are|was|has|have|ca|wo)n't")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 # A Latin stop counts only before a space, which keeps decimals, URLs and file names whole. The look-behind and the
 # possessive quantifiers make a long run of stops cost one pass.
@@ -30,6 +31,8 @@ _MACHINE_LINE = re.compile(
 _LONGEST_ABBREVIATION = 12
 # Longer than this is a paste and not one statement. It also bounds the work that any rule does on a sentence.
 LONGEST_SENTENCE = 600
+# Nobody types more than this in one message. The rest is not read.
+MOST_SENTENCES = 1000
 
 
 def sentences(text: str) -> list[str]:
@@ -39,7 +42,11 @@ def sentences(text: str) -> list[str]:
 
 def prose(text: str) -> Iterator[str]:
     """The sentences that a person wrote, without code blocks, pasted logs and quoted mail."""
-    for line in _FENCED.sub("\n", text).splitlines():
+    return islice(_prose(text), MOST_SENTENCES)
+
+
+def _prose(text: str) -> Iterator[str]:
+    for line in filter(None, _FENCED.sub("\n", text).splitlines()):
         if not _MACHINE_LINE.match(line) and not line.rstrip().endswith(("{", "}", ");")):
             yield from (sentence for sentence in _split(line) if len(sentence) <= LONGEST_SENTENCE)
 

@@ -19,7 +19,8 @@ def substance(sentence: str) -> float:
         (STRONG, has_particulars(sentence)),
         (WEAK, grammar.DEED.search(sentence)),
         (-WEAK, grammar.BACK_REFERENCE.match(sentence)),
-        (-WEAK, grammar.UNREAL.search(sentence)),
-        (-STRONG, grammar.LISTENER.search(sentence)),
+        (-WEAK, grammar.UNREAL.search(sentence) and not grammar.WISH.search(sentence)),
+        # A sentence with both "I" and "you" is mostly about the listener, so this outweighs the first cue.
+        (-2 * STRONG, grammar.LISTENER.search(sentence) and not grammar.WISH.search(sentence)),
     )
     return DETAIL * math.log1p(len(content_words(sentence))) + sum(weight for weight, found in cues if found)

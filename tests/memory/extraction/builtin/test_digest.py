@@ -16,7 +16,7 @@ def test_entities_are_names_and_identifiers_as_written_once_each():
 
 def test_decisions_are_commitments_and_not_questions_or_suppositions():
     found = digest_of(
-        "We decided to use Postgres. The weather is mild. I'll send the contract on Friday.",
+        "We decided to use Postgres. Sales are going well. I'll send the contract on Friday.",
         "Have we agreed on a price? If it rains we will cancel. I'll let you know. Let's go with the blue one.",
     )
     assert found.decisions == [

@@ -101,6 +101,20 @@ def test_statements_are_sorted_into_the_default_definitions(embed):
     assert all(0.5 <= statement.confidence <= 1 for statement in statements)
 
 
+@pytest.mark.parametrize(
+    ("text", "preference"),
+    [
+        ("I prefer that you answer briefly.", True),
+        ("I'd rather be contacted by email.", True),
+        ("I don't like olives", True),
+        ("My favourite colour is green", True),
+        ("I ordered a lamp from your shop last week.", False),
+    ],
+)
+def test_likes_and_standing_wishes_are_preferences(text, preference, embed):
+    assert [statement.preference for statement in find_statements([text], EXAMPLES, embed)] == [preference]
+
+
 def test_a_members_examples_choose_and_sort(embed):
     texts = ["I can't eat gluten", "I went to Porto last week", "I have been a Java developer since 2015"]
 
