@@ -1,4 +1,3 @@
-import json
 import shlex
 
 from django.db.models import Count, Max, Q, Sum
@@ -12,7 +11,7 @@ from memory.jobs.status import status
 from memory.models import Conversation, Fact, Space
 
 _AGENTS_SHOWN = 8
-_FIRST_MESSAGE = {"user_id": "ada", "messages": [{"role": "user", "content": "My greyhound is called Biscuit."}]}
+_FIRST_MESSAGE = '{"user_id": "ada", "messages": [\n    {"role": "user", "content": "My dog is called Biscuit."}]}'
 
 
 @console_view
@@ -43,7 +42,7 @@ def overview(request: ConsoleRequest) -> HttpResponse:
 def _storing_command(request: ConsoleRequest, agent: Agent) -> str:
     url = request.build_absolute_uri(f"/api/v1/agents/{agent.slug}/conversations/first/messages")
     return (
-        f"curl {shlex.quote(url)} \\\n"
-        '  -H "X-API-Key: $KEY" -H "Content-Type: application/json" \\\n'
-        f"  -d {shlex.quote(json.dumps(_FIRST_MESSAGE))}"
+        'curl -H "X-API-Key: $KEY" -H "Content-Type: application/json" \\\n'
+        f"  -d {shlex.quote(_FIRST_MESSAGE)} \\\n"
+        f"  {shlex.quote(url)}"
     )
