@@ -100,7 +100,8 @@ def build(agent: Agent, request: ContextRequest) -> Context:
             shown=[messages.text_of(turn.message) for turn in turns],
         )
         found = search(space, wanted)
-        known += knowledge.recalled(space, found.results) + knowledge.agent_summary(space)
+        known += knowledge.recalled(space, found.results)
+        known += knowledge.agent_summary(space, known)
 
     instructions = history.instructions(conversation, prompt, after=window_after) if conversation else []
     offered = Parts(prompt, instructions, known, recent, past.input)

@@ -10,34 +10,42 @@ from memory.recall.results import Result
 from memory.recall.search import Search
 from memory.summaries import versions
 
-_DIGEST_LABELS = {"entities": "Entities", "tools": "Tools run", "decisions": "Decisions"}
+# Each list's label, and how many of its newest items are shown.
+_DIGEST = {"entities": ("Entities", 15), "tools": ("Tools run", 15), "decisions": ("Decisions", 3)}
 
 
 def preferences(person: Person | None) -> list[Knowledge]:
     stated = sorted(person.preferences.items()) if person else []
-    return [Knowledge("preference", f"{name}: {as_text(value)}") for name, value in stated]
+    return [Knowledge("preference", [f"{name}: {as_text(value)}"]) for name, value in stated]
 
 
 def conversation_summary(summary: Summary) -> list[Knowledge]:
     """Its text, and what its digest adds to that."""
-    lines = [summary.text]
-    for name, label in _DIGEST_LABELS.items():
-        if more := [item for item in summary.digest.get(name, []) if item not in summary.text]:
-            lines.append(f"{label}: {'; '.join(more[-3:] if name == 'decisions' else more)}")
-    return [Knowledge("conversation_summary", line, summary) for line in lines if line.strip()]
+    more = []
+    for name, (label, most) in _DIGEST.items():
+        if unsaid := [item for item in summary.digest.get(name, []) if item not in summary.text]:
+            more.append(f"{label}: {'; '.join(unsaid[-most:])}")
+    parts = {"conversation_summary": _lines(summary.text), "digest": more}
+    return [Knowledge(kind, lines, summary) for kind, lines in parts.items() if lines]
 
 
-def agent_summary(space: Space) -> list[Knowledge]:
+def agent_summary(space: Space, known: Sequence[Knowledge]) -> list[Knowledge]:
+    """The agent summary, less the lines that `known` has: built-in summaries often select the same sentences."""
     summary = versions.of_agent(space).first() if space.agent.keeps_agent_summary and _carries_over(space) else None
-    return [Knowledge("agent_summary", summary.text, summary)] if summary and summary.text.strip() else []
+    said = {line for item in known for line in item.lines}
+    lines = [line for line in _lines(summary.text) if line not in said] if summary else []
+    return [Knowledge("agent_summary", lines, summary)] if lines else []
 
 
 def recalled(space: Space, results: Sequence[Result]) -> list[Knowledge]:
     items = []
     for result in results:
-        label = {"message": f"{result.speaker}: ", "summary": "Summary of a conversation: "}.get(result.kind, "")
-        day = result.created_at.astimezone(space.zone).date()
-        items.append(Knowledge(result.kind, f"[{day}] {label}{result.text}", result))
+        day = f"[{result.created_at.astimezone(space.zone).date()}]"
+        if result.kind == "summary":
+            lines = [f"{day} Summary of a conversation:", *_lines(result.text)]
+        else:
+            lines = [f"{day} {result.speaker}: {result.text}" if result.speaker else f"{day} {result.text}"]
+        items.append(Knowledge(result.kind, lines, result))
     return items
 
 
@@ -64,3 +72,7 @@ def what_to_recall(
 
 def _carries_over(space: Space) -> bool:
     return space.person_id is not None or (space.pooled and space.agent.config.shared_memory)
+
+
+def _lines(text: str) -> list[str]:
+    return [line for each in text.splitlines() if (line := each.strip().removeprefix("- "))]

@@ -13,14 +13,19 @@ _HEADINGS = {
     "preference": "Preferences",
     "agent_summary": "From earlier conversations",
     "conversation_summary": "Earlier in this conversation",
+    "digest": "Earlier in this conversation",
 }
 
 
 @dataclass(frozen=True)
 class Knowledge:
     kind: str
-    text: str
+    lines: Sequence[str]
     source: Any = None
+
+    @property
+    def text(self) -> str:
+        return "\n".join(map(fence.line, self.lines))
 
     @property
     def heading(self) -> str:
@@ -75,7 +80,7 @@ def fit(parts: Parts, window: int, shares: Budget, encoding: str) -> Layout:
         ),
         budget.Claim([exchange.tokens for exchange in parts.history], int(window * shares.history), unbroken=True),
         budget.Claim(
-            [tokens.count(fence.line(item.text), encoding) + 1 for item in parts.knowledge],
+            [tokens.count(item.text, encoding) + 1 for item in parts.knowledge],
             int(window * shares.knowledge),
         ),
     ]
@@ -106,7 +111,7 @@ def _lay_out(parts: Parts, encoding: str) -> Layout:
     own = "\n\n".join(filter(None, [parts.prompt, *reversed(parts.instructions)]))
     order = [*_HEADINGS.values(), "Recalled"]
     knowledge = sorted(parts.knowledge, key=lambda item: order.index(item.heading))
-    leading = "\n\n".join(filter(None, [own, fence.wrap((item.heading, fence.line(item.text)) for item in knowledge)]))
+    leading = "\n\n".join(filter(None, [own, fence.wrap((item.heading, item.text) for item in knowledge)]))
     system = _system_tokens(own, encoding)
     history = [turn for exchange in reversed(parts.history) for turn in exchange.turns]
     return Layout(

@@ -74,8 +74,8 @@ def _count_value(value: object, encoding: str) -> int:
         return 0
     if isinstance(value, str):
         return count(value, encoding)
-    # Sorted, so that the count survives a database that reorders keys.
-    return count(json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True), encoding)
+    # Vendors render tool calls in their own ways, all shorter than this JSON.
+    return count(json.dumps(value, ensure_ascii=False), encoding)
 
 
 def _pieces(text: str) -> Iterator[str]:

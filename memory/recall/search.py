@@ -63,7 +63,8 @@ def search(space: Space, wanted: Search) -> Found:
                 result.score = round(float(scores[slot]), 4)
                 result.signals = {name: round(float(part[slot]), 4) for name, part in parts.items()}
                 found.results.append(result)
-                shown.append(result.text)
+                if result.kind != "summary":
+                    shown.append(result.text)
                 if len(found.results) == wanted.top_k:
                     return found
     return found
