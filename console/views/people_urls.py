@@ -1,8 +1,22 @@
+"""Users and conversations are addressed by row id: the app's own ids would end up in browsers' and proxies' logs."""
+
 from django.urls import path
 
-from console.views import user_list
+from console.views import conversations, forgetting, user_list, users
+
+_CONVERSATION = "users/conversations/<int:conversation_id>"
 
 urlpatterns = [
-    path("users", user_list.everyone, name="users"),
     path("agents/<slug:agent>/users", user_list.of_agent, name="agent-users"),
+    path("agents/<slug:agent>/users/conversations", conversations.of_agent, name="agent-conversations"),
+    path("users", user_list.everyone, name="users"),
+    path("users/<int:space_id>", users.show, name="user"),
+    path("users/<int:space_id>/profile", users.edit_profile, name="user-profile"),
+    path("users/<int:space_id>/export", users.download, name="user-export"),
+    path("users/<int:space_id>/delete", users.delete, name="user-delete"),
+    path(_CONVERSATION, conversations.show, name="conversation"),
+    path(f"{_CONVERSATION}/extract", conversations.extract, name="conversation-extract"),
+    path(f"{_CONVERSATION}/end", conversations.end, name="conversation-end"),
+    path(f"{_CONVERSATION}/forget", forgetting.forget_conversation, name="conversation-forget"),
+    path(f"{_CONVERSATION}/messages/<int:position>/forget", forgetting.forget_message, name="message-forget"),
 ]

@@ -1,0 +1,69 @@
+"""Loads data.toml through the services that the API calls. The worker then forms facts and summaries as usual."""
+
+import tomllib
+from datetime import datetime, timedelta
+from importlib.resources import files
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents import agents, audit, definitions, keys
+from agents.actors import Actor
+from agents.workspaces import ensure_workspace
+from memory.conversations import appending, reading, sessions
+from memory.facts import editing
+from memory.models import Conversation, Space
+from memory.people import profiles
+
+_LOADED = "demo.load"
+_BETWEEN_MESSAGES = timedelta(seconds=45)
+
+
+@transaction.atomic
+def load() -> None:
+    """Fill the default workspace, once. The audit log remembers that, so what a member deletes stays deleted."""
+    actor = Actor.system(ensure_workspace(slug="default").pk)
+    if audit.entries(actor).filter(action=_LOADED).exists():
+        return
+    data = tomllib.loads((files(__package__) / "data.toml").read_text(encoding="utf-8"))
+    for copy in data["definitions"]:
+        original = definitions.describe(definitions.get_definition(actor, copy.pop("copy_of")))
+        definitions.create_definition(actor=actor, data=original | copy)
+    by_slug = {each["id"]: agents.create_agent(actor=actor, data=each) for each in data["agents"]}
+    for key in data["keys"]:
+        # The secret is dropped, so nobody can use the key.
+        keys.create_key(actor=actor, **key)
+    now = timezone.now()
+    for conversation in sorted(data["conversations"], key=lambda each: -each["hours_ago"]):
+        _converse(actor, conversation, last_at=now - timedelta(hours=conversation["hours_ago"]))
+    for user in data["users"]:
+        agent, user_id, facts = by_slug[user.pop("agent")], user["user"]["id"], user.pop("facts", [])
+        user["user"]["created_at"] = now - timedelta(days=user.pop("joined_days_ago"))
+        profiles.update_profile(actor=actor, agent=agent, user_id=user_id, data=user)
+        for text in facts:
+            editing.add_fact(actor=actor, agent=agent, user_id=user_id, data={"text": text})
+    sessions.close_expired()
+    audit.record(actor, _LOADED)
+
+
+def _converse(actor: Actor, script: dict[str, Any], last_at: datetime) -> None:
+    agent, key = agents.get_agent(actor, script["agent"]), script["id"]
+    first_at = last_at - _BETWEEN_MESSAGES * (len(script["messages"]) - 1)
+    for index, line in enumerate(script["messages"]):
+        message = _message(line) | {"created_at": first_at + _BETWEEN_MESSAGES * index}
+        appending.append(agent=agent, conversation_id=key, data={"user_id": script.get("user"), "messages": [message]})
+    if script.get("ended"):
+        sessions.end(actor=actor, agent=agent, conversation_id=key)
+    # Sessions run on arrival times, which no service lets a caller set. Left alone, every chat would look live.
+    stored = reading.get(agent, key)
+    Conversation.objects.filter(pk=stored.pk).update(stored_at=first_at, session_started_at=first_at, active_at=last_at)
+    Space.objects.filter(pk=stored.space_id).update(active_at=last_at)
+
+
+def _message(line: dict[str, Any]) -> dict[str, Any]:
+    """`{user = "Hello"}` is short for a role and its content."""
+    if "role" in line:
+        return line
+    [(role, content)] = line.items()
+    return {"role": role, "content": content}

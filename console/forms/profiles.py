@@ -1,0 +1,76 @@
+import json
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+
+from agents.errors import TooLarge
+from console.forms.base import Result, ServiceForm
+from memory.models import Person
+
+_TEXT_FIELDS = ("name", "email", "plan", "timezone", "language")
+
+
+class JsonObjectField(forms.Field):
+    """A JSON object, shown indented. Blank is the empty object."""
+
+    widget = forms.Textarea({"rows": 7, "class": "mono", "spellcheck": "false"})
+
+    def to_python(self, value: Any) -> dict[str, Any]:
+        try:
+            parsed = json.loads((value or "").strip() or "{}")
+        except json.JSONDecodeError as error:
+            raise forms.ValidationError(f"This is not JSON: {error.msg} on line {error.lineno}.") from None
+        except (ValueError, RecursionError):
+            raise forms.ValidationError("This JSON is nested too deeply, or holds too long a number.") from None
+        if not isinstance(parsed, dict):
+            raise forms.ValidationError('Enter a JSON object, such as {"tone": "brief"}.')
+        return parsed
+
+    def prepare_value(self, value: Any) -> Any:
+        return json.dumps(value, indent=2, ensure_ascii=False) if isinstance(value, dict) else value
+
+
+class ProfileForm(ServiceForm):
+    name = forms.CharField(required=False)
+    email = forms.CharField(label="E-mail address", required=False)
+    plan = forms.CharField(required=False)
+    timezone = forms.CharField(label="Time zone", required=False, help_text="Such as Europe/Lisbon. Blank means UTC.")
+    language = forms.CharField(required=False)
+    preferences = JsonObjectField(required=False, help_text="A JSON object. Preferences go into the user's contexts.")
+    user_attributes = JsonObjectField(
+        label="Attributes", required=False, help_text="A JSON object. A system prompt can use them as variables."
+    )
+    # Only what differs from this is saved, so that what the app wrote while the form was open is kept.
+    shown = JsonObjectField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, *, person: Person) -> None:
+        user = {name: getattr(person, name) for name in _TEXT_FIELDS}
+        objects = {"preferences": person.preferences, "user_attributes": person.attributes}
+        super().__init__(data, initial={**user, **objects, "shown": {"user": user, **objects}})
+
+    def patch(self) -> dict[str, Any]:
+        typed = self.cleaned_data
+        edited = {name: typed[name] for name in ("preferences", "user_attributes")}
+        return _difference(typed["shown"], edited | {"user": {name: typed[name] for name in _TEXT_FIELDS}})
+
+    def field_for(self, path: str) -> str:
+        return super().field_for(path.removeprefix("user."))
+
+    def submit(self, write: Callable[[], Result]) -> Result | None:
+        try:
+            return super().submit(write)
+        except TooLarge as refusal:
+            self.add_error(None, refusal.message)
+            return None
+
+
+def _difference(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    """The JSON merge patch that turns one object into the other."""
+    patch: dict[str, Any] = dict.fromkeys(before.keys() - after.keys())
+    for key, value in after.items():
+        old = before.get(key)
+        # Compared as JSON, because in Python True equals 1.
+        if json.dumps(old, sort_keys=True) != json.dumps(value, sort_keys=True):
+            patch[key] = _difference(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
+    return patch

@@ -1,0 +1,82 @@
+"""How users, conversations and messages are put into words. Each filter returns plain text, which templates escape."""
+
+import json
+from typing import Any, NamedTuple
+
+from django import template
+
+from console.templatetags.ui import badge
+from memory.conversations import sessions
+from memory.models import Conversation, Message, Person
+
+register = template.Library()
+
+_STATE_TONES = {"active": "ok", "idle": "warn"}
+
+
+class Piece(NamedTuple):
+    """Some of a message. `label` says what it is, unless it is plain words."""
+
+    text: str
+    label: str = ""
+
+
+@register.filter
+def display_name(person: Person) -> str:
+    return person.name.strip() or person.key
+
+
+@register.filter
+def initials(person: Person) -> str:
+    return "".join(word[0] for word in display_name(person).split()[:2])
+
+
+@register.filter
+def flattened(values: dict[str, Any]) -> list[tuple[str, str]]:
+    """Each value under its dotted path, which is how a prompt variable names it."""
+    pairs = []
+    for key, value in values.items():
+        if isinstance(value, dict) and value:
+            pairs += [(f"{key}.{path}", text) for path, text in flattened(value)]
+        elif isinstance(value, list) and value:
+            pairs.append((key, ", ".join(map(_as_text, value))))
+        else:
+            pairs.append((key, _as_text(value)))
+    return pairs
+
+
+@register.simple_tag
+def state_badge(conversation: Conversation) -> str:
+    state = sessions.state(conversation)
+    return badge(state.capitalize(), _STATE_TONES.get(state, "neutral"))
+
+
+@register.filter
+def pieces(message: Message) -> list[Piece]:
+    """Everything that a message holds, as text. An image's address is shown and never fetched."""
+    body = message.body
+    content = body.get("content")
+    found = [_part(part) for part in content] if isinstance(content, list) else [Piece(content)] if content else []
+    if message.role in ("tool", "function"):
+        label = f"Result of {body.get('tool_call_id') or message.name or 'a function'}"
+        found = [Piece(piece.text, piece.label or label) for piece in found]
+    for call in body.get("tool_calls") or []:
+        tool = call[call.get("type", "function")]
+        arguments = _as_text(tool.get("arguments", tool.get("input", "")))
+        found.append(Piece(f"{tool['name']}({arguments})", f"Tool call {call['id']}"))
+    extras = (("function_call", "Function call"), ("refusal", "Refusal"))
+    return found + [Piece(_as_text(body[name]), label) for name, label in extras if body.get(name)]
+
+
+def _part(part: dict[str, Any]) -> Piece:
+    if part.get("text") is not None:
+        return Piece(part["text"])
+    value = part.get(part["type"], part)
+    text = _as_text(value.get("url", value) if isinstance(value, dict) else value)
+    # An inline image or sound is pages of base64.
+    shortened = f"{text[:120]}… ({len(text):,} characters in all)" if len(text) > 300 else text
+    return Piece(shortened, f"Part: {part['type']}")
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,81 @@
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from agents import agents
+from agents.validation import clean
+from console.access import ConsoleRequest, console_view
+from console.forms.base import ServiceForm
+from console.views import lookups
+from console.views.sections import section, summary_versions
+from memory.conversations import planning, reading, sessions
+from memory.models import Conversation, Job
+from memory.summaries import versions
+
+PAGE_SIZE = 50
+MESSAGES_ON_A_PAGE = 100
+SEGMENTS_ON_A_PAGE = 10
+
+
+@console_view
+def of_agent(request: ConsoleRequest, agent: str) -> HttpResponse:
+    owner = agents.get_agent(request.actor, agent)
+    found = reading.visible(owner).prefetch_related("agent").order_by("-active_at", "-id")
+    if state := next((each for each in sessions.STATES if each == request.GET.get("state")), None):
+        found = found.filter(sessions.in_state(owner, state))
+    if search := clean(request.GET.get("q", "")).strip():
+        user = Q(space__person__key__icontains=search) | Q(space__person__name__icontains=search)
+        found = found.filter(user | Q(space__person__email__icontains=search) | Q(key__icontains=search))
+    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"agent": owner, "page": page, "states": sessions.STATES, "state": state, "search": search}
+    return render(request, "conversations/list.html", context)
+
+
+@console_view
+def show(request: ConsoleRequest, conversation_id: int) -> HttpResponse:
+    conversation = lookups.conversation(request.actor, conversation_id)
+    said = reading.messages_of(conversation)
+    # `message` opens the page that holds that position. Forgotten messages leave gaps, so it has to be counted.
+    wanted = request.GET.get("message", "")
+    before = said.filter(position__lt=int(wanted)).count() if wanted.isdecimal() and len(wanted) < 10 else 0
+    context = {
+        "conversation": conversation,
+        "chat": section(request, "messages", said, MESSAGES_ON_A_PAGE, default=before // MESSAGES_ON_A_PAGE + 1),
+        **summary_versions(request, versions.of_conversation(conversation)),
+        **_extraction(request, conversation),
+    }
+    return render(request, "conversations/show.html", context)
+
+
+@console_view
+@require_POST
+def extract(request: ConsoleRequest, conversation_id: int) -> HttpResponse:
+    found = lookups.conversation(request.actor, conversation_id)
+    sessions.flush(actor=request.actor, agent=found.agent, conversation_id=found.key)
+    messages.success(request, "Extraction is queued. It runs in the background.")
+    return redirect("conversation", conversation_id)
+
+
+@console_view
+def end(request: ConsoleRequest, conversation_id: int) -> HttpResponse:
+    found = lookups.conversation(request.actor, conversation_id)
+    form = ServiceForm.of(request)
+    if form.submit(lambda: sessions.end(actor=request.actor, agent=found.agent, conversation_id=found.key)):
+        messages.success(request, "Conversation ended.")
+        return redirect("conversation", conversation_id)
+    return render(request, "conversations/end.html", {"conversation": found, "form": form}, status=form.status)
+
+
+def _extraction(request: ConsoleRequest, conversation: Conversation) -> dict[str, Any]:
+    failed = Job.objects.filter(segment=OuterRef("pk"), state=Job.State.FAILED)
+    segments = conversation.segments.annotate(failed=Exists(failed)).order_by("last_turn")
+    return {
+        "segments": section(request, "segments", segments, SEGMENTS_ON_A_PAGE),
+        "turns_waiting": conversation.last_turn - conversation.segmented_turn,
+        "turns_to_go": planning.turns_to_next_segment(conversation),
+    }

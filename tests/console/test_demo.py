@@ -1,0 +1,34 @@
+from django.apps import apps
+
+from console import demo
+from memory.conversations import sessions
+from memory.models import Conversation, Fact, Job, Person, Space, Summary
+from tests.api import work
+
+
+def row_counts():
+    return {model: model.objects.count() for model in apps.get_models()}
+
+
+def test_the_demo_puts_something_on_every_screen(console, api):
+    demo.load()
+    work()
+    assert not Job.objects.exists()
+    assert {sessions.state(each) for each in Conversation.objects.all()} == set(sessions.STATES)
+    assert set(Summary.objects.values_list("kind", flat=True)) == set(Summary.Kind)
+    assert Fact.objects.filter(definition="demo-travel-needs").exists()
+    assert all(person.email.endswith("@example.com") for person in Person.objects.all())
+    for space in Space.objects.exclude(person=None):
+        assert console.get(f"/users/{space.pk}").status_code == 200
+        context = api.context(space.agent.slug, user_id=space.user_id, conversation_id="new", input="Hello")
+        assert context["warnings"] == []
+    for conversation in Conversation.objects.all():
+        assert console.get(f"/users/conversations/{conversation.pk}").status_code == 200
+
+
+def test_a_second_load_adds_nothing_and_brings_nobody_back(api):
+    demo.load()
+    api.delete("/agents/demo-tutor/memory/users/demo-juniper", expect=202)
+    before = row_counts()
+    demo.load()
+    assert row_counts() == before

@@ -1,0 +1,56 @@
+import pytest
+from pytest_django.asserts import assertContains, assertNotContains
+
+from console.views import user_list
+
+
+def listed(response):
+    return [(space.agent.slug, space.user_id) for space, _ in response.context["rows"]]
+
+
+@pytest.fixture
+def cast(api, agent):
+    api.post("/agents", {"id": "tutor"})
+    api.say("Hello", user="ada")
+    api.say("Hello", user="bo", conversation="c2")
+    api.say("Hello", user="ada", agent="tutor")
+    api.say("Hello", user=None, conversation="c3")
+    api.patch("/agents/support/memory/users/bo", {"user": {"name": "Bo Fable", "email": "tale@example.com"}})
+
+
+def test_users_are_listed_by_agent_with_the_latest_first(console, outsider, cast):
+    assert listed(console.get("/users")) == [("tutor", "ada"), ("support", "bo"), ("support", "ada")]
+    assert listed(console.get("/users?agent=tutor")) == [("tutor", "ada")]
+    assert listed(console.get("/agents/support/users")) == [("support", "bo"), ("support", "ada")]
+    assertContains(outsider.get("/users"), "No users yet")
+
+
+@pytest.mark.parametrize("search", ["bo", " FABLE ", "tale@example"])
+def test_search_looks_in_ids_names_and_addresses(console, cast, search):
+    assert listed(console.get("/users", {"q": search})) == [("support", "bo")]
+
+
+@pytest.mark.parametrize("search", ["nobody", "%", "\x00", "<b>"])
+def test_a_search_that_finds_nobody_says_so(console, cast, search):
+    response = console.get("/users", {"q": search})
+    assertContains(response, "No user matches")
+    assertNotContains(response, "<b>")
+
+
+def test_the_pager_keeps_the_filters(console, cast, monkeypatch):
+    monkeypatch.setattr(user_list, "PAGE_SIZE", 1)
+    assertContains(console.get("/users?q=ada"), "?q=ada&amp;page=2")
+    assert listed(console.get("/users?q=ada&page=2")) == [("support", "ada")]
+
+
+@pytest.mark.parametrize("users", [1, 12])
+@pytest.mark.parametrize(
+    ("url", "queries"), [("/users", 7), ("/agents/support/users", 7), ("/agents/support/users/conversations", 7)]
+)
+def test_a_list_costs_the_same_queries_at_any_length(
+    console, api, agent, django_assert_num_queries, users, url, queries
+):
+    for number in range(users):
+        api.say("Hello", user=f"user-{number}", conversation=f"c{number}")
+    with django_assert_num_queries(queries):
+        assertContains(console.get(url), 'class="row-link', count=users)
