@@ -21,7 +21,7 @@ lint: install
 
 # --inexact keeps uv itself, which is not in the lock file.
 .venv/.installed: pyproject.toml uv.lock | $(BIN)/uv
-	$(BIN)/uv sync --frozen --inexact --python $(BIN)/python
+	$(BIN)/uv sync --frozen --inexact --compile-bytecode --python $(BIN)/python
 	@touch $@
 
 $(BIN)/uv:

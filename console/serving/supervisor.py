@@ -42,7 +42,10 @@ class Child:
         if not self._process and now >= self._start_at:
             self._start_at = now
             command = [sys.executable, sys.argv[0], *self._arguments, "--supervised"]
-            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+            # Logs go to standard error. Standard output has only Celery's banners.
+            self._process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+            )
 
     def ask_to_stop(self) -> None:
         if self._process:
