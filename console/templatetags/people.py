@@ -1,13 +1,14 @@
 """How users, conversations and messages are put into words. Each filter returns plain text, which templates escape."""
 
 import json
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from django import template
 
 from console.templatetags.ui import badge
 from memory.conversations import sessions
-from memory.models import Conversation, Message, Person
+from memory.models import Conversation, Message, Person, Summary
 
 register = template.Library()
 
@@ -15,7 +16,7 @@ _STATE_TONES = {"active": "ok", "idle": "warn"}
 
 
 class Piece(NamedTuple):
-    """Some of a message. `label` says what it is, unless it is plain words."""
+    """Some of a message or summary. `label` says what or whose it is, where that needs saying."""
 
     text: str
     label: str = ""
@@ -66,6 +67,15 @@ def pieces(message: Message) -> list[Piece]:
         found.append(Piece(f"{tool['name']}({arguments})", f"Tool call {call['id']}"))
     extras = (("function_call", "Function call"), ("refusal", "Refusal"))
     return found + [Piece(_as_text(body[name]), label) for name, label in extras if body.get(name)]
+
+
+@register.filter
+def paragraphs(summary: Summary) -> list[Piece]:
+    """A built-in summary has a line for each sentence, "Speaker: sentence". One speaker's run reads better joined."""
+    if summary.origin != "builtin":
+        return [Piece(summary.text)]
+    lines = (line.split(": ", 1) if ": " in line else ["", line] for line in summary.text.splitlines())
+    return [Piece(" ".join(text for _, text in run), speaker) for speaker, run in groupby(lines, lambda line: line[0])]
 
 
 def _part(part: dict[str, Any]) -> Piece:

@@ -31,5 +31,5 @@ def _results(request: ConsoleRequest, agent: Agent | None) -> dict[str, object]:
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     # Counted for this page alone: an annotation would count for every user before the page is cut.
     totals = Conversation.objects.filter(space__in=list(page)).values("space")
-    sizes = {row["space"]: row for row in totals.annotate(conversations=Count("id"), messages=Sum("message_count"))}
+    sizes = {row["space"]: row for row in totals.annotate(chats=Count("id"), said=Sum("message_count"))}
     return {"search": search, "page": page, "rows": [(space, sizes.get(space.pk)) for space in page]}

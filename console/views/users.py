@@ -19,7 +19,7 @@ from console.views import lookups
 from console.views.sections import section, summary_versions
 from memory.conversations import reading
 from memory.facts import reading as facts
-from memory.models import Space
+from memory.models import Fact, Space
 from memory.people import profiles
 from memory.privacy import erasure, export, periods
 from memory.summaries import versions
@@ -106,6 +106,7 @@ def _facts(request: ConsoleRequest, space: Space) -> dict[str, Any]:
             )
             for fact in page.rows
         ],
+        "has_builtin_facts": any(fact.origin == Fact.Origin.BUILTIN for fact in page.rows),
         "fact_count": sum(counts.values()),
         "fact_groups": [(slug or _ADDED, names.get(slug, slug), count) for slug, count in counts.items()],
         "chosen_group": chosen,

@@ -25,6 +25,13 @@ def test_users_are_listed_by_agent_with_the_latest_first(console, outsider, cast
     assertContains(outsider.get("/users"), "No users yet")
 
 
+def test_a_row_counts_conversations_and_messages(console, api, agent):
+    api.say("One", "Two")
+    api.say("Three", conversation="c2")
+    for count in (2, 3):
+        assertContains(console.get("/users"), f'<td class="number wide-only">{count}</td>')
+
+
 @pytest.mark.parametrize("search", ["bo", " FABLE ", "tale@example"])
 def test_search_looks_in_ids_names_and_addresses(console, cast, search):
     assert listed(console.get("/users", {"q": search})) == [("support", "bo")]
