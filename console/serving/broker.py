@@ -74,6 +74,6 @@ class Transport(filesystem.Transport):
     Channel = Channel  # type: ignore[assignment]
     polling_interval = 0.1
 
-    def drain_events(self, connection: Any, **kwargs: Any) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
         # A worker notices a request to stop only between two of these calls.
         super().drain_events(connection, timeout=0.5)
