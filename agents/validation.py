@@ -19,6 +19,7 @@ _MOST_PROBLEMS = 20
 _PLAINER = {
     "extra_forbidden": "Unknown field.",
     "missing": "This field is required.",
+    "string_unicode": "A field's name or value holds half of a surrogate pair.",
     "model_type": "Input should be an object.",
     "dict_type": "Input should be an object.",
 }

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from django.conf import settings
+from django.core.exceptions import TooManyFieldsSent
+from django.http import HttpResponse
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel
@@ -18,10 +20,11 @@ from rest_framework.views import APIView
 from agents import keys
 from agents.actors import Actor, Scope
 from agents.agents import get_agent
-from agents.errors import Unauthenticated
+from agents.errors import Invalid, Unauthenticated
 from agents.models import Agent, ApiKey
-from agents.validation import parse
+from agents.validation import Input, parse
 from memory.api import bodies, shapes
+from memory.api.errors import reply
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 Model = TypeVar("Model", bound=BaseModel)
@@ -75,18 +78,22 @@ def operation(
     query: type[BaseModel] | None = None,
     returns: Any = None,
     status: int = 200,
+    shows_stored: bool = False,
 ) -> Callable[[Handler], Handler]:
-    """Declares a handler's scope, which `Endpoint` enforces, and describes it in the schema. None is any key."""
+    """Declares a handler's scope, which `Endpoint` enforces, and describes it in the schema. None is any key.
+
+    `shows_stored` marks a write whose reply holds more than was sent. A key that may not read gets 204 in its place.
+    """
 
     def declare(handler: Handler) -> Handler:
-        handler.scope = scope  # type: ignore[attr-defined]
+        vars(handler).update(operation_name=name, scope=scope, takes_body=bool(body), takes_query=bool(query))
         described = extend_schema(
             operation_id=name,
             summary=name.replace("_", " ").capitalize(),
             description=f"{handler.__doc__ or ''}\n\nScope: {f'`{scope}`' if scope else 'any'}.".strip(),
             request={"application/json": body} if body else None,
             parameters=_parameters(query) if query else [],
-            responses={status: returns, "default": shapes.Failure},
+            responses={status: returns, **({204: None} if shows_stored else {}), "default": shapes.Failure},
         )
         return described(handler)
 
@@ -98,16 +105,25 @@ class Endpoint(APIView):
     actor: Actor
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        """Authenticate and check the scope. Replies are always JSON, so there is nothing to negotiate."""
+        """Check the key and its scope. Replies are always JSON, so there is nothing to negotiate."""
         assert isinstance(request.auth, Actor)
         self.actor = request.auth
         handler = getattr(self, (request.method or "").lower(), None)
         # A handler that declares nothing is for admins alone.
-        if handler and (scope := getattr(handler, "scope", "admin")):
+        scope: Scope | None = getattr(handler, "scope", "admin")
+        if handler and scope:
             self.actor.require(scope)
+        # A handler checks the input that it takes. Any other is refused here, so that none is silently ignored.
+        if not getattr(handler, "takes_query", True):
+            self.query(Input)
+        if not getattr(handler, "takes_body", True):
+            parse(Input, self.body())
 
     def handle_exception(self, exc: Exception) -> Any:
         return self.get_exception_handler()(exc, self.get_exception_handler_context())
+
+    def reply_if_readable(self, describe: Callable[[], Any]) -> HttpResponse:
+        return reply(describe()) if self.actor.may("read") else HttpResponse(status=204)
 
     def agent(self, slug: str) -> Agent:
         return get_agent(self.actor, slug)
@@ -116,7 +132,11 @@ class Endpoint(APIView):
         return bodies.read(self.request._request)
 
     def query(self, model: type[Model]) -> Model:
-        return parse(model, self.request.query_params.dict())
+        try:
+            return parse(model, self.request.query_params.dict())
+        except TooManyFieldsSent:
+            most = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+            raise Invalid.field("query", f"A query may have at most {most:,} fields.") from None
 
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
 

@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException, Throttled
 
@@ -23,6 +23,8 @@ def handle(error: Exception, context: dict[str, Any]) -> HttpResponse:
         response = _error(error.status, error.code, error.message, error.fields)
         if error.status == 401:
             response["WWW-Authenticate"] = "Bearer"
+    elif isinstance(error, Http404):
+        response = _error(404, NotFound.code, "There is no such route or format.")
     elif isinstance(error, APIException):
         response = _error(error.status_code, type(error).__name__, str(error.detail))
         if isinstance(error, Throttled):

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
+from django.core.exceptions import DisallowedHost
 from django.db.models import QuerySet
 from pydantic import ConfigDict, Field
 from rest_framework.request import Request
 
+from agents.errors import Invalid
 from agents.validation import Input
 
 
@@ -34,9 +36,12 @@ def page(
     if len(found) > paging.limit:
         found.pop()
         query = urlencode(request.query_params.dict() | {"cursor": getattr(found[-1], by)})
-        link = f"{request.build_absolute_uri(_quoted_path(request))}{below}?{query}"
+        link = f"{_url_without_query(request)}{below}?{query}"
     return {"results": [describe(row) for row in found], "next": link}
 
 
-def _quoted_path(request: Request) -> str:
-    return request.get_full_path().partition("?")[0]
+def _url_without_query(request: Request) -> str:
+    try:
+        return request.build_absolute_uri().partition("?")[0]
+    except DisallowedHost:
+        raise Invalid("The link to the next page needs this host name to be listed in MEMORY_ALLOWED_HOSTS.") from None

@@ -54,13 +54,11 @@ class UserDetail(Endpoint):
     def get(self, request: Request, agent: str, user: str) -> HttpResponse:
         return reply(_memory(request, self.query(Paging), spaces.get(self.agent(agent), user)))
 
-    @operation("update_user", scope="write", body=profiles.ProfileChanges, returns=shapes.UserMemory)
+    @operation("update_user", scope="write", body=profiles.ProfileChanges, returns=shapes.UserMemory, shows_stored=True)
     def patch(self, request: Request, agent: str, user: str) -> HttpResponse:
         """Creates the user as needed. A key that may not read gets 204, with no body."""
         space = profiles.update_profile(actor=self.actor, agent=self.agent(agent), user_id=user, data=self.body())
-        if not self.actor.may("read"):
-            return HttpResponse(status=204)
-        return reply(_memory(request, Paging(), space))
+        return self.reply_if_readable(lambda: _memory(request, Paging(), space))
 
     @operation("erase_user", scope="privacy", returns=shapes.PrivacyRequest, status=202)
     def delete(self, request: Request, agent: str, user: str) -> HttpResponse:
@@ -94,12 +92,12 @@ class FactDetail(Endpoint):
         space = spaces.get(self.agent(agent), user)
         return reply(facts.describe(facts.get(space, fact), periods.cutoffs(space)))
 
-    @operation("correct_fact", scope="write", body=editing.FactChanges, returns=shapes.Fact)
+    @operation("correct_fact", scope="write", body=editing.FactChanges, returns=shapes.Fact, shows_stored=True)
     def patch(self, request: Request, agent: str, user: str, fact: str) -> HttpResponse:
         """A changed text takes the fact's source messages out of extraction, recall and summaries."""
         owner = self.agent(agent)
         corrected = editing.correct_fact(actor=self.actor, agent=owner, user_id=user, fact_id=fact, data=self.body())
-        return reply(facts.describe(corrected))
+        return self.reply_if_readable(lambda: facts.describe(corrected))
 
     @operation("forget_fact", scope="write", status=204)
     def delete(self, request: Request, agent: str, user: str, fact: str) -> HttpResponse:
@@ -109,8 +107,8 @@ class FactDetail(Endpoint):
 
 
 class FactRestore(Endpoint):
-    @operation("restore_fact", scope="write", returns=shapes.Fact)
+    @operation("restore_fact", scope="write", returns=shapes.Fact, shows_stored=True)
     def post(self, request: Request, agent: str, user: str, fact: str) -> HttpResponse:
         """Undoes the replacement of a superseded fact."""
         restored = editing.restore_fact(actor=self.actor, agent=self.agent(agent), user_id=user, fact_id=fact)
-        return reply(facts.describe(restored))
+        return self.reply_if_readable(lambda: facts.describe(restored))

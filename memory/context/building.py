@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from django.conf import settings
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PlainSerializer
 
 from agents.configuration import Count, Tokens
 from agents.errors import Conflict, Invalid, TooLarge
@@ -39,8 +39,9 @@ def _as_messages(value: Any) -> Any:
 class ContextRequest(Input):
     user_id: AppId | None = None
     conversation_id: AppId | None = None
+    # The schema is made from the serialised type.
     input: Annotated[
-        list[ChatMessage], BeforeValidator(_as_messages, json_schema_input_type=str | list[ChatMessage] | None)
+        list[ChatMessage], BeforeValidator(_as_messages), PlainSerializer(list, str | list[ChatMessage] | None)
     ] = Field(default_factory=list)
     query: Text | None = Field(None, description="By default the input, else the last user message.")
     top_k: Count | None = None

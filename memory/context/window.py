@@ -40,7 +40,8 @@ def exchanges(newest_first: Iterable[Turn]) -> Iterator[Exchange]:
             results.append(turn)
             continue
         asked = {call["id"] for call in turn.message.get("tool_calls", ())}
-        answers, strays = [], []
+        answers: list[Turn] = []
+        strays: list[Turn] = []
         for result in reversed(results):
             (answers if result.message["tool_call_id"] in asked else strays).append(result)
             asked.discard(result.message["tool_call_id"])

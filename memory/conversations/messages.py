@@ -9,7 +9,16 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from django.conf import settings
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidatorFunctionWrapHandler, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    TypeAdapter,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from agents.errors import TooLarge
 from agents.validation import AppId, JsonObject, Time, check_id, clean
@@ -18,7 +27,8 @@ from memory.models import Message
 
 SPOKEN_ROLES = ("user", "assistant")
 INSTRUCTION_ROLES = ("system", "developer")
-_OUR_FIELDS = ("id", "created_at", "metadata")
+# `position` and `tokens` come with a message that an app read from us and sends back.
+_OUR_FIELDS = ("id", "created_at", "metadata", "position", "tokens")
 _NOT_IN_A_NAME = re.compile(r"[\s<|\\/>]+")
 
 
@@ -31,6 +41,9 @@ class _Open(BaseModel):
 class Part(_Open):
     type: str
     text: str | None = None
+
+
+_PARTS = TypeAdapter(list[Part])
 
 
 class ToolCall(_Open):
@@ -58,13 +71,19 @@ class ChatMessage(_Open):
 
     _body: dict[str, Any] = PrivateAttr()
 
+    @field_validator("content", mode="before")
+    @classmethod
+    def _is_text_or_parts(cls, content: Any) -> Any:
+        # Left to the union, a bad part would be reported as "not a string".
+        if not isinstance(content, str | list | None):
+            raise ValueError("Give a string, a list of parts or null.")
+        return _PARTS.validate_python(content) if isinstance(content, list) else content
+
     @model_validator(mode="wrap")
     @classmethod
     def _keep_as_sent(cls, data: Any, handler: ValidatorFunctionWrapHandler) -> Any:
         if not isinstance(data, dict):
             return handler(data)
-        if not isinstance(data.get("content"), str | list | None):
-            raise ValueError("`content` is a string, a list of parts or null.")
         # An id is refused, not repaired, so it is checked as it was sent.
         cleaned = clean(data) | {"id": data.get("id")}
         message = handler(cleaned)

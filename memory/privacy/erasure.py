@@ -8,6 +8,7 @@ Invariants:
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -29,7 +30,7 @@ _BATCH = 900
 
 def preview_user(space: Space) -> list[tuple[str, int]]:
     """What erasing this agent's memory of the user would remove, as labels and counts."""
-    alone = not Space.objects.filter(person_id=space.person_id, erasure=None).exclude(pk=space.pk).exists()
+    alone = not Space.objects.filter(person=space.person, erasure=None).exclude(pk=space.pk).exists()
     return [*_preview(Space.objects.filter(pk=space.pk)), ("Profile and preferences", int(alone))]
 
 
@@ -100,7 +101,7 @@ def _hide(request: PrivacyRequest, chosen: QuerySet[Space]) -> None:
     people.exclude(pk__in=still_known).update(erasure=request)
 
 
-def _delete(request: PrivacyRequest, name: str, rows: QuerySet[object]) -> bool:
+def _delete(request: PrivacyRequest, name: str, rows: QuerySet[Any]) -> bool:
     deleted = rows.only("pk").delete()[1].get(rows.model._meta.label, 0)
     request.counts[name] = request.counts.get(name, 0) + deleted
     request.save(update_fields=["counts"])
@@ -116,10 +117,10 @@ def _finish(request: PrivacyRequest) -> bool:
     people = Person.objects.filter(erasure=request)
     # Two erasures can each hold one agent's memory of a person. The one that ends last takes the profile.
     for space in Space.objects.filter(person__in=people):
-        Person.objects.filter(pk=space.person_id).update(erasure=space.erasure_id)
+        Person.objects.filter(spaces=space).update(erasure=space.erasure_id)
     if ids := list(people.values_list("pk", flat=True)[:_BATCH]):
         return _delete(request, "profiles", Person.objects.filter(pk__in=ids))
-    retired = Agent.objects.filter(pk=request.agent_id, deleted_at__isnull=False)
+    retired = Agent.objects.filter(pk=request.agent_id or 0, deleted_at__isnull=False)
     # A write that was already under way when its agent was deleted may have added a space since.
     latecomers = Space.objects.filter(agent__in=retired, erasure=None)
     if latecomers.exists():

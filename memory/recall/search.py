@@ -82,7 +82,8 @@ def _score(
     counted = index["live"] if space.agent.config.include_agent_messages else index["live"] & ~index["from_agent"]
     eligible = counted & _within(index, wanted)
     if not query:
-        return {"recency": (np.argsort(np.argsort(index["at"], kind="stable")) / max(index.size, 1))}, eligible
+        rank = np.argsort(np.argsort(index["at"], kind="stable"))
+        return {"recency": (rank / max(index.size, 1)).astype(np.float32)}, eligible
     asked = terms.of(query)
     keywords = index.postings.scores(asked, index["words"], counted)
     cosine, embedded = index.cosines(vector)

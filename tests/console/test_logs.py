@@ -3,6 +3,7 @@ import logging
 import pytest
 from django.urls import path
 
+from console import urls
 from console.logs import PrivateFormatter
 
 PERSONAL = "Wilhelmina"
@@ -15,7 +16,7 @@ def broken_view(request, user):
         raise ValueError(request.GET["q"]) from error
 
 
-urlpatterns = [path("users/<str:user>", broken_view)]
+urlpatterns = [path("users/<str:user>", broken_view), *urls.urlpatterns]
 
 
 def private_text(caplog):

@@ -1,0 +1,26 @@
+from agents import audit
+from tests.memory.api.routes import call, operations, populate
+from tests.memory.api.tables import undone
+
+# Ordinary traffic. Every other write, and an export, leaves an entry.
+UNRECORDED = {"store_messages", "get_context", "recall", "flush_conversation", "end_conversation"}
+
+
+def test_each_change_is_recorded_once_with_its_key_and_without_users_data(api, actor, workspace):
+    ids = populate(workspace, "Biscuit")
+    api.say("Hello", conversation="visitor", user=None)
+    earlier = audit.entries(actor).first().pk
+    for name, method, route in operations():
+        if name == "export_user" or (method != "GET" and name not in UNRECORDED):
+            with undone():
+                call(api, method, route, ids | {"conversation": "visitor"} if name.startswith("give") else ids)
+                entries = list(audit.entries(actor).filter(pk__gt=earlier).values("actor", "target", "details"))
+            assert [entry["actor"] for entry in entries] == [f"tests ({api.key.prefix})"], name
+            assert not any(text in str(entries) for text in ("Biscuit", "'ada'", "bees", "whippet")), name
+
+
+def test_an_update_names_the_fields_that_changed(api, actor, agent):
+    api.patch("/agents/support", {"name": "Support", "system_prompt": "Be brief.", "configuration": {"top_k": 9}})
+    entry = audit.entries(actor).first()
+    assert (entry.action, entry.target) == ("agent.update", "support")
+    assert entry.details == {"changed": ["system_prompt", "configuration.top_k"]}

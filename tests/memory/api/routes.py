@@ -1,0 +1,122 @@
+"""Every route that the URL resolver knows, and a workspace that holds a real id for each of their parameters."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from django.urls import URLResolver, get_resolver
+
+from memory.facts import learning
+from memory.models import Conversation, Fact
+from tests.api import ALL_SOURCES, Api, work
+
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+
+# A body that each operation accepts, so that a call which got past a guard would take effect.
+BODIES = {
+    "create_agent": {"id": "new"},
+    "update_agent": {"name": "Changed"},
+    "create_definition": {"id": "new", "instructions": "Note pets."},
+    "update_definition": {"name": "Changed"},
+    "create_provider": {"id": "new", "base_url": "http://127.0.0.1:9/v1", "model": "small"},
+    "update_provider": {"model": "changed"},
+    "store_messages": {"user_id": "ada", "messages": [{"role": "user", "content": "One more thing."}]},
+    "give_conversation_a_user": {"user_id": "ada"},
+    "get_context": {"user_id": "ada", "conversation_id": "c1", "input": "What is my dog called?"},
+    "recall": {"query": "greyhound"},
+    "update_user": {"user": {"plan": "changed"}},
+    "add_fact": {"text": "Keeps bees."},
+    "correct_fact": {"text": "Has a whippet."},
+}
+
+
+@dataclass(frozen=True)
+class Route:
+    pattern: str
+    """Such as `/api/v1/agents/{agent}`."""
+    view: Any
+
+    @property
+    def parameters(self):
+        return re.findall(r"\{(\w+)\}", self.pattern)
+
+    def url(self, ids):
+        missing = set(self.parameters) - set(ids)
+        assert not missing, f"{self.pattern} needs {sorted(missing)}. Add a real id to what `populate` returns."
+        # Only a fact that was replaced can be restored.
+        return self.pattern.replace("{fact}/restore", "{replaced_fact}/restore").format_map(ids)
+
+    def handler(self, method):
+        return getattr(getattr(self.view, "cls", None), method.lower(), None)
+
+    def body(self, method):
+        return BODIES.get(getattr(self.handler(method), "operation_name", None))
+
+
+def all_routes(patterns=None, prefix="/"):
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        text = str(each.pattern).replace("(?P<", "(<").removeprefix("^")
+        pattern = prefix + _PARAMETER.sub(r"{\1}", text)
+        if isinstance(each, URLResolver):
+            yield from all_routes(each.url_patterns, pattern)
+        else:
+            yield Route(pattern, each.callback)
+
+
+def operations():
+    """(name, method, route) for each handler of the API."""
+    return [
+        (route.handler(method).operation_name, method, route)
+        for route in all_routes()
+        for method in METHODS
+        if hasattr(route.handler(method), "operation_name")
+    ]
+
+
+def populate(workspace, marker):
+    """Fills a workspace through the API, with `marker` in all its text. Returns an id for each route parameter.
+
+    Those ids are free of the marker, because a refusal may repeat them. Other rows have it in their ids too.
+    """
+    api = Api(workspace)
+    api.key.name = marker
+    api.key.save()
+    api.post("/providers", {"id": "local", "base_url": f"http://127.0.0.1:9/{marker}", "model": marker})
+    api.post("/definitions", {"id": "pets", "name": marker, "instructions": marker})
+    api.post("/agents", {"id": "support", "name": marker, "system_prompt": marker, **ALL_SOURCES})
+    api.post("/agents", {"id": marker})
+    said = {"id": "m1", "role": "user", "content": f"I have a greyhound called {marker}."}
+    api.say(said, "What a good name.", *[f"I worked in {marker} for {n} years." for n in range(2, 12)], flush=True)
+    api.say(marker, conversation=marker, user=marker)
+    api.say(marker, conversation="c2", user="leaver")
+    erasure = api.delete("/agents/support/memory/users/leaver", expect=202)
+    user = "/agents/support/memory/users/ada"
+    api.patch(user, {"user": {"name": marker}, "user_attributes": {"note": marker}, "preferences": {"tone": marker}})
+    fact = api.post(f"{user}/facts", {"text": f"Lives in {marker}."})
+    replaced = api.post(f"{user}/facts", {"text": f"Lives near {marker}."})
+    work()
+    old = Fact.objects.get(uid=replaced["id"])
+    learning.supersede(old.space, old, Fact.objects.get(uid=fact["id"]))
+    conversation = Conversation.objects.get(agent__workspace=workspace, key="c1")
+    return {
+        "agent": "support",
+        "conversation": "c1",
+        "conversation_id": conversation.pk,
+        "definition": "pets",
+        "fact": fact["id"],
+        "key_id": api.key.pk,
+        "message": "m1",
+        "position": 1,
+        "privacy_request": erasure["id"],
+        "provider": "local",
+        "replaced_fact": replaced["id"],
+        "space_id": conversation.space_id,
+        "token": "not-the-token",
+        "user": "ada",
+    }
+
+
+def call(api, method, route, ids, body=None, query=""):
+    """Calls an operation in a way that succeeds for an admin of the populated workspace."""
+    return api.request(method, route.url(ids).removeprefix("/api/v1") + query, body or route.body(method))

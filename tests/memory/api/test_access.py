@@ -1,0 +1,126 @@
+"""Keys, scopes, and keys that are limited to some agents."""
+
+import pytest
+from django.test import Client
+
+from agents.actors import SCOPES
+from agents.keys import revoke_key
+from tests.api import Api, work
+from tests.memory.api.routes import call, operations
+from tests.memory.api.tables import dump_text, unchanged, undone
+
+NEEDS = {
+    None: "get_key get_status",
+    "read": """list_agents get_agent list_definitions get_definition list_conversations get_conversation list_messages
+        get_context recall list_users get_user list_facts get_fact""",
+    "write": """store_messages give_conversation_a_user forget_conversation forget_message flush_conversation
+        end_conversation update_user add_fact correct_fact forget_fact restore_fact""",
+    "privacy": "export_user erase_user get_privacy_request",
+    "admin": """create_agent update_agent delete_agent create_definition update_definition delete_definition
+        list_providers create_provider get_provider update_provider delete_provider""",
+}
+SCOPE_OF = {name: scope for scope, names in NEEDS.items() for name in names.split()}
+
+
+@pytest.mark.parametrize(
+    ("header", "value"), [("X-API-Key", "{}"), ("Authorization", "Bearer {}"), ("Authorization", "bearer  {} ")]
+)
+def test_either_header_carries_the_key(api, header, value):
+    response = Client().get("/api/v1/key", headers={header: value.format(api.secret)})
+    assert response.json() == {"name": "tests", "scopes": ["admin"], "limited_to_agents": False}
+
+
+@pytest.mark.parametrize(
+    ("headers", "cause"),
+    [
+        ({}, "Send an API key"),
+        ({"Authorization": "Bearer "}, "Send an API key"),
+        ({"Authorization": "Basic YTpi"}, "Send an API key"),
+        ({"X-API-Key": "mc_wrong"}, "unknown"),
+        ({"X-API-Key": "clé"}, "unknown"),
+    ],
+)
+def test_a_missing_or_wrong_key_is_401(api, headers, cause):
+    response = Client().get("/api/v1/agents", headers=headers)
+    assert (response.status_code, response["WWW-Authenticate"]) == (401, "Bearer")
+    assert cause in response.json()["error"]["message"]
+
+
+def test_a_revoked_key_stops_at_once(api, actor):
+    api.get("/agents")
+    revoke_key(actor=actor, key_id=api.key.pk)
+    assert "revoked" in api.get("/agents", expect=401)["error"]["message"]
+
+
+def test_only_the_start_of_a_key_is_stored_and_its_hash_opens_nothing(api):
+    assert api.secret[:9] in dump_text()
+    assert api.secret[9:] not in dump_text()
+    assert Client().get("/api/v1/key", headers={"X-API-Key": api.key.digest}).status_code == 401
+
+
+def test_every_operation_needs_its_scope_and_no_other(workspace, ids):
+    assert sorted(name for name, _, _ in operations()) == sorted(SCOPE_OF)
+    for scope in SCOPES:
+        api = Api(workspace, [scope])
+        for name, method, route in operations():
+            if scope == "admin" or SCOPE_OF[name] in (None, scope):
+                with undone():
+                    assert call(api, method, route, ids).status_code < 300, (scope, name)
+        with unchanged():
+            for name, method, route in operations():
+                if scope != "admin" and SCOPE_OF[name] not in (None, scope):
+                    response = call(api, method, route, ids)
+                    assert response.status_code == 403, (scope, name)
+                    assert f"`{SCOPE_OF[name]}`" in response.json()["error"]["message"]
+
+
+def test_a_key_that_may_only_write_reads_nothing_from_its_replies(api, workspace, ids):
+    writer = Api(workspace, ["write"])
+    extracted = next(fact for fact in api.facts() if fact["evidence"] and "Biscuit" in fact["text"])
+    user = "/agents/support/memory/users/ada"
+    for method, path, body in [
+        ("PATCH", user, {}),
+        ("PATCH", f"{user}/facts/{extracted['id']}", {}),
+        ("POST", f"{user}/facts/{ids['replaced_fact']}/restore", None),
+    ]:
+        with undone():
+            assert b"Biscuit" in api.request(method, path, body).content
+        assert writer.request(method, path, body, expect=204) is None
+
+
+def test_a_limited_key_finds_no_other_agent(api, workspace, ids):
+    api.post("/agents", {"id": "sales"})
+    limited = Api(workspace, agents=["sales"])
+    assert [agent["id"] for agent in limited.get("/agents")["results"]] == ["sales"]
+    with unchanged():
+        for name, method, route in operations():
+            if "agent" in route.parameters:
+                assert call(limited, method, route, ids).status_code == 404, name
+
+
+def test_a_limited_key_has_its_own_agent_but_nothing_that_the_workspace_shares(workspace, ids):
+    limited = Api(workspace, agents=["support"])
+    refused = set()
+    for name, method, route in operations():
+        with undone():
+            status = call(limited, method, route, ids).status_code
+        assert status < 300 or status == 403, name
+        refused |= {name} if status == 403 else set()
+    changes = {f"{verb}_{noun}" for verb in ("create", "update", "delete") for noun in ("definition", "provider")}
+    assert refused == changes | {"create_agent", "delete_agent", "get_privacy_request"}
+    limited.patch("/agents/support", {"provider": "local"}, expect=403)
+
+
+def test_a_limited_key_counts_only_its_own_agents_work(api, workspace, agent):
+    api.post("/agents", {"id": "sales"})
+    api.say("I keep bees.", flush=True)
+    assert api.get("/status")["pending"] > 0
+    assert Api(workspace, agents=["sales"]).get("/status")["pending"] == 0
+
+
+def test_a_limited_key_does_not_pass_to_a_new_agent_of_the_same_name(api, workspace, agent):
+    limited = Api(workspace, agents=["support"])
+    api.delete("/agents/support")
+    work()
+    api.post("/agents", {"id": "support"})
+    assert limited.get("/agents")["results"] == []

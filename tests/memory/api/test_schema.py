@@ -1,0 +1,46 @@
+import json
+
+import pytest
+from django.core.management import call_command
+from django.test import Client
+from jsonschema import Draft202012Validator
+
+from tests.memory.api.routes import call, operations
+from tests.memory.api.tables import undone
+
+
+@pytest.fixture(scope="module")
+def schema():
+    return Client().get("/api/v1/schema").json()
+
+
+def problems(schema, part, value):
+    wanted = part["content"]["application/json"]["schema"] | {"components": schema["components"]}
+    return [error.message for error in Draft202012Validator(wanted).iter_errors(value)]
+
+
+def test_it_is_valid_openapi_and_generates_with_no_warning(tmp_path):
+    call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
+    assert "store_messages" in (tmp_path / "schema.yaml").read_text()
+
+
+def test_real_requests_and_replies_fit_it(schema, api, ids):
+    for name, method, route in operations():
+        described = schema["paths"][route.pattern][method.lower()]
+        assert described["operationId"] == name
+        if body := route.body(method):
+            assert problems(schema, described["requestBody"], body) == [], name
+        with undone():
+            response = call(api, method, route, ids)
+            content = response.getvalue()
+        promised = described["responses"][str(response.status_code)]
+        assert bool(content) == ("content" in promised), name
+        if content:
+            assert problems(schema, promised, json.loads(content)) == [], name
+
+
+def test_an_error_fits_it_and_is_not_taken_for_a_reply(schema, api):
+    responses = schema["paths"]["/api/v1/agents/{agent}"]["get"]["responses"]
+    error = api.get("/agents/missing", expect=404)
+    assert problems(schema, responses["default"], error) == []
+    assert problems(schema, responses["200"], error) != []

@@ -1,0 +1,174 @@
+"""The route walk: every method of every route, called with one workspace's ids by people who are not in it."""
+
+from contextlib import contextmanager
+from copy import deepcopy
+from types import SimpleNamespace
+
+import pytest
+from django.db import connection
+from django.http import HttpResponse
+from django.test import Client
+from django.urls import path
+
+from agents.models import Agent, AuditEntry
+from console.access import console_view
+from console.urls import urlpatterns
+from tests.memory.api.routes import METHODS, all_routes, populate
+from tests.memory.api.tables import rows_under, undone
+
+SECRET = "Biscuit"
+
+# The only routes that answer a stranger with anything but a request to sign in or send a key.
+OPEN = {
+    "/api/",
+    "/api/v1/docs",
+    "/api/v1/schema",
+    "/healthz",
+    "/readyz",
+    "/setup/{token}",
+    "/sign-in",
+    "/sign-out",
+}
+
+# Enough for the console's forms that delete or switch, so that a POST which got past a guard would take effect.
+FORM = {"confirm": "support", "workspace": "default", "name": "Changed", "tag": "facts", "remove": "profile-extraction"}
+
+
+@pytest.fixture
+def victim(workspace, owner):
+    ids = populate(workspace, SECRET)
+    return SimpleNamespace(workspace=workspace, ids=ids, rows=rows_under(workspace))
+
+
+@contextmanager
+def noting_writes():
+    writes = []
+
+    def note(execute, sql, *rest):
+        if not sql.startswith(("SELECT", "SAVEPOINT", "RELEASE", "ROLLBACK")):
+            writes.append(sql)
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(note):
+        yield writes
+
+
+def send(client, method, route, ids):
+    url = route.url(ids)
+    if url.startswith("/api/"):
+        return getattr(client, method.lower())(url, route.body(method) or {}, content_type="application/json")
+    return client.post(url, FORM) if method == "POST" else client.generic(method, url)
+
+
+def walk(client, victim, routes=None):
+    """What each call showed of the victim and did to it. Each is undone, so that all meet the same data."""
+    visits, cookies = [], client.cookies
+    for route in routes or all_routes():
+        for method in METHODS:
+            client.cookies = deepcopy(cookies)
+            with undone(), noting_writes() as writes:
+                response = send(client, method, route, victim.ids)
+                target = response.get("Location", "")
+                turned_away = response.status_code == 401 or target.startswith("/sign-in?")
+                shown = [response, client.get(target)] if target and not turned_away else [response]
+                text = "".join(f"{each.headers}{each.getvalue().decode()}" for each in shown)
+                changed = bool(writes) and rows_under(victim.workspace) != victim.rows
+            visits.append(
+                SimpleNamespace(
+                    route=route,
+                    name=f"{method} {route.pattern}",
+                    status=response.status_code,
+                    turned_away=turned_away,
+                    leaked=SECRET.lower() in text.lower(),
+                    changed=changed,
+                )
+            )
+    return visits
+
+
+def harm(visits):
+    kinds = {"leaks": lambda v: v.leaked, "changes": lambda v: v.changed, "crashes": lambda v: v.status >= 500}
+    return [f"{visit.name} {kind}" for visit in visits for kind, happened in kinds.items() if happened(visit)]
+
+
+def open_to_strangers(visits):
+    return {visit.route.pattern for visit in visits if not visit.turned_away and visit.status != 405}
+
+
+def test_the_workspaces_own_people_reach_every_route_with_these_ids(victim, api, console):
+    """Otherwise a 404 for an outsider would prove nothing."""
+    victim.rows = rows_under(victim.workspace)
+    guarded = [route for route in all_routes() if route.pattern not in OPEN]
+    by_key = walk(api.client, victim, [route for route in guarded if route.pattern.startswith("/api/")])
+    by_member = walk(console, victim, [route for route in guarded if not route.pattern.startswith("/api/")])
+    reached = {visit.route for visit in by_key + by_member if visit.status < 400 and not visit.turned_away}
+    assert [route.pattern for route in guarded if route not in reached] == []
+    assert [visit.name for visit in by_key + by_member if visit.status >= 500] == []
+    assert {"GET /api/v1/agents leaks", "DELETE /api/v1/agents/{agent} changes"} <= set(harm(by_key))
+    assert {"GET /users/{space_id} leaks", "POST /agents/{agent}/delete changes"} <= set(harm(by_member))
+
+
+def test_a_stranger_is_turned_away_from_all_but_the_listed_routes(victim):
+    visits = walk(Client(), victim)
+    assert harm(visits) == []
+    assert open_to_strangers(visits) == OPEN
+
+
+@pytest.fixture(params=["key", "member"])
+def neighbour(request):
+    """The admin of another workspace."""
+    if request.param == "key":
+        return request.getfixturevalue("outsider_api").client
+    return request.getfixturevalue("outsider")
+
+
+def test_another_workspaces_admin_finds_nothing(victim, neighbour):
+    visits = walk(neighbour, victim)
+    assert harm(visits) == []
+    with_ids = [visit for visit in visits if visit.route.parameters and not visit.turned_away]
+    assert {visit.name: visit.status for visit in with_ids if visit.status not in (404, 405)} == {}
+
+
+def test_a_workspace_with_the_same_names_reaches_only_its_own(victim, neighbour, other_workspace):
+    populate(other_workspace, "Pickle")
+    assert rows_under(victim.workspace) == victim.rows
+    visits = walk(neighbour, victim)
+    assert harm(visits) == []
+    assert any(visit.status == 200 and "agent" in visit.route.parameters for visit in visits)
+
+
+def _shows_any_agent(request, agent):
+    return HttpResponse(Agent.objects.filter(slug=agent).earliest("id").system_prompt)
+
+
+def _writes_to_any_agent(request, agent):
+    AuditEntry.objects.create(workspace=Agent.objects.filter(slug=agent).earliest("id").workspace)
+    return HttpResponse(status=404)
+
+
+@pytest.fixture
+def plant(settings):
+    """Adds a route to the real ones, and returns it as the walk discovers it."""
+
+    def plant(pattern, view):
+        settings.ROOT_URLCONF = type("Planted", (), {"urlpatterns": [*urlpatterns, path(pattern, view)]})
+        return [route for route in all_routes() if route.view is view]
+
+    return plant
+
+
+@pytest.mark.parametrize(("view", "finding"), [(_shows_any_agent, "leaks"), (_writes_to_any_agent, "changes")])
+def test_a_planted_route_that_forgets_the_workspace_is_caught(victim, outsider, plant, view, finding):
+    routes = plant("planted/<slug:agent>", console_view(view))
+    assert f"GET /planted/{{agent}} {finding}" in harm(walk(outsider, victim, routes))
+
+
+def test_a_planted_route_with_no_guard_is_caught(victim, plant):
+    routes = plant("planted", lambda request: HttpResponse())
+    assert open_to_strangers(walk(Client(), victim, routes)) - OPEN == {"/planted"}
+
+
+def test_a_planted_parameter_with_no_real_id_stops_the_walk(victim, plant):
+    routes = plant("planted/<int:invoice>", lambda request, invoice: HttpResponse())
+    with pytest.raises(AssertionError, match="invoice"):
+        walk(Client(), victim, routes)
