@@ -142,3 +142,16 @@ class Agent(models.Model):
             and self.config.enable_conversation_summary
             and self.config.compaction != "truncate_oldest"
         )
+
+
+class Usage(models.Model):
+    """What one agent spent at its provider on one day."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="usage", db_index=False)
+    day = models.DateField()
+    calls = models.BigIntegerField(default=0)
+    input_tokens = models.BigIntegerField(default=0)
+    output_tokens = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "day"], name="one_usage_a_day")]

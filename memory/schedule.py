@@ -1,9 +1,27 @@
-"""What the scheduler does on each tick. Every step is safe to run from several schedulers at once."""
+"""What the scheduler does, and how often. Every step is safe to run from several schedulers at once."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.conf import settings
 
 from memory.conversations import sessions
 from memory.jobs import queue
+from memory.privacy import retention
 
 
-def tick() -> None:
-    sessions.close_expired()
-    queue.sweep()
+@dataclass
+class Step:
+    run: Callable[[], None]
+    every_seconds: float = 0.0
+    _next: float = 0.0
+
+    def run_if_due(self) -> None:
+        if time.monotonic() >= self._next:
+            self.run()
+            self._next = time.monotonic() + self.every_seconds
+
+
+def steps() -> list[Step]:
+    return [Step(queue.sweep), Step(sessions.close_expired), Step(retention.sweep, settings.RETENTION_SWEEP_SECONDS)]

@@ -11,6 +11,7 @@ from agents.agents import create_agent
 from agents.models import Member
 from agents.workspaces import ensure_workspace
 from tests.api import ALL_SOURCES, Api
+from tests.model_server import ModelServer
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -73,3 +74,16 @@ def api(workspace):
 @pytest.fixture
 def outsider_api(other_workspace):
     return Api(other_workspace)
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def provided(api, agent, model):
+    """The agent `support`, with the scripted model as its provider `scripted`."""
+    api.post("/providers", {"id": "scripted", "base_url": model.url, "model": "small", "api_key": "sk-scripted"})
+    api.patch("/agents/support", {"provider": "scripted"})

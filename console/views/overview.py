@@ -34,7 +34,7 @@ def overview(request: ConsoleRequest) -> HttpResponse:
         ),
         "has_key": keys.list_keys(request.actor).filter(revoked_at=None).exists(),
         "command": _storing_command(request, busiest[0]) if busiest else None,
-        "status": status(request.workspace.pk),
+        "status": status(request.actor),
     }
     return render(request, "overview/overview.html", context)
 

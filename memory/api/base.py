@@ -4,7 +4,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.conf import settings
 from django.core.exceptions import TooManyFieldsSent
@@ -110,7 +110,7 @@ class Endpoint(APIView):
         self.actor = request.auth
         handler = getattr(self, (request.method or "").lower(), None)
         # A handler that declares nothing is for admins alone.
-        scope: Scope | None = getattr(handler, "scope", "admin")
+        scope = cast(Scope | None, getattr(handler, "scope", "admin"))
         if handler and scope:
             self.actor.require(scope)
         # A handler checks the input that it takes. Any other is refused here, so that none is silently ignored.

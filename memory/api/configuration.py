@@ -1,17 +1,25 @@
 """/agents, /definitions and /providers."""
 
 from django.http import HttpResponse
+from pydantic import Field
 from rest_framework.request import Request
 
-from agents import agents, definitions, providers
+from agents import agents, definitions, providers, usage
 from agents.agents import AgentSpec
 from agents.definitions import DefinitionSpec
 from agents.providers import ProviderSpec
+from agents.validation import Input
+from memory.api import shapes
 from memory.api.base import Endpoint, operation
 from memory.api.errors import reply
 from memory.api.paging import Paging, page
 from memory.api.shapes import changes_to, page_of
+from memory.llm.checking import check_provider
 from memory.privacy import erasure
+
+
+class UsagePeriod(Input):
+    days: int = Field(30, ge=1, le=3660, strict=False)
 
 
 class AgentList(Endpoint):
@@ -40,6 +48,14 @@ class AgentDetail(Endpoint):
         """Hides the agent at once, and erases its users' memory in the background."""
         erasure.delete_agent(actor=self.actor, agent=self.agent(agent))
         return HttpResponse(status=204)
+
+
+class AgentUsage(Endpoint):
+    @operation("get_usage", scope="admin", query=UsagePeriod, returns=shapes.Usage)
+    def get(self, request: Request, agent: str) -> HttpResponse:
+        """Calls and tokens at the agent's provider, for each day in UTC that had any."""
+        days = usage.recent(self.actor, days=self.query(UsagePeriod).days).filter(agent=self.agent(agent))
+        return reply({"days": list(days.values("day", "calls", "input_tokens", "output_tokens"))})
 
 
 class DefinitionList(Endpoint):
@@ -92,3 +108,10 @@ class ProviderDetail(Endpoint):
     def delete(self, request: Request, provider: str) -> HttpResponse:
         providers.delete_provider(actor=self.actor, slug=provider)
         return HttpResponse(status=204)
+
+
+class ProviderTest(Endpoint):
+    @operation("test_provider", scope="admin", returns=shapes.ProviderCheck)
+    def post(self, request: Request, provider: str) -> HttpResponse:
+        """Makes one small call. A provider that fails it is still a 200, with the cause."""
+        return reply(check_provider(actor=self.actor, slug=provider))

@@ -5,12 +5,13 @@ from typing import Any
 from django.http import HttpResponse
 from rest_framework.request import Request
 
-from agents.validation import AppId
+from agents.validation import AppId, Input, Text, parse
 from memory.api import shapes
 from memory.api.base import Endpoint, operation
 from memory.api.errors import reply
 from memory.api.paging import Paging, page
 from memory.conversations import adopting, appending, messages, reading, sessions
+from memory.explaining import explain
 from memory.models import Conversation
 from memory.privacy import forgetting
 from memory.summaries import versions
@@ -19,6 +20,10 @@ from memory.summaries import versions
 class ConversationFilter(Paging):
     user_id: AppId | None = None
     state: sessions.State | None = None
+
+
+class ExplanationRequest(Input):
+    query: Text = ""
 
 
 def _describe(conversation: Conversation) -> dict[str, Any]:
@@ -92,6 +97,15 @@ class MessageDetail(Endpoint):
         owner = self.agent(agent)
         forgetting.forget_message(actor=self.actor, agent=owner, conversation_id=conversation, message_id=message)
         return HttpResponse(status=204)
+
+
+class MessageExplanation(Endpoint):
+    @operation("explain_message", scope="read", body=ExplanationRequest, returns=shapes.Explanation)
+    def post(self, request: Request, agent: str, conversation: str, message: str) -> HttpResponse:
+        """Why the message was or was not remembered, and with a `query`, whether it would be recalled."""
+        found = reading.get(self.agent(agent), conversation)
+        why = explain(found, reading.get_message(found, message), parse(ExplanationRequest, self.body()).query)
+        return reply({"reason": why.reason, "text": why.text, "facts": [str(fact.uid) for fact in why.facts]})
 
 
 class Flush(Endpoint):

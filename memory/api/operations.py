@@ -34,7 +34,7 @@ class Status(Endpoint):
     @operation("get_status", scope=None, returns=shapes.Status)
     def get(self, request: Request) -> HttpResponse:
         """This workspace's background work, so that a caller can wait for it."""
-        return reply(status(self.actor.workspace_id, self.actor.agent_ids))
+        return reply(status(self.actor))
 
 
 class Key(Endpoint):

@@ -1,6 +1,6 @@
 """What the API answers with. These describe replies in the schema; tests hold real replies to it."""
 
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
 from typing import Any
 
@@ -171,3 +171,41 @@ class PrivacyRequest(BaseModel):
     received_at: datetime
     due_at: datetime
     receipt: dict[str, Any] | None
+
+
+class Job(BaseModel):
+    id: int
+    kind: str
+    state: str
+    agent: str | None
+    user_id: str | None
+    conversation_id: str | None
+    attempts: int
+    backend: str | None
+    error: str | None
+    created_at: datetime
+    next_attempt_at: datetime | None
+
+
+class ProviderCheck(BaseModel):
+    ok: bool
+    message: str
+    detail: str
+    milliseconds: int
+
+
+class DayOfUsage(BaseModel):
+    day: date
+    calls: int
+    input_tokens: int
+    output_tokens: int
+
+
+class Usage(BaseModel):
+    days: list[DayOfUsage]
+
+
+class Explanation(BaseModel):
+    reason: str
+    text: str
+    facts: list[str]

@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from memory.api import configuration, context, conversations, errors, operations, privacy, users
+from memory.api import configuration, context, conversations, errors, jobs, operations, privacy, users
 
 _USER = "agents/<str:agent>/memory/users/<str:user>"
 _CONVERSATION = "agents/<str:agent>/conversations/<str:conversation>"
@@ -15,13 +15,18 @@ _v1 = [
     path("status", operations.Status.as_view()),
     path("agents", configuration.AgentList.as_view()),
     path("agents/<str:agent>", configuration.AgentDetail.as_view()),
+    path("agents/<str:agent>/usage", configuration.AgentUsage.as_view()),
     path("definitions", configuration.DefinitionList.as_view()),
     path("definitions/<str:definition>", configuration.DefinitionDetail.as_view()),
     path("providers", configuration.ProviderList.as_view()),
     path("providers/<str:provider>", configuration.ProviderDetail.as_view()),
+    path("providers/<str:provider>/test", configuration.ProviderTest.as_view()),
+    path("jobs", jobs.JobList.as_view()),
+    path("jobs/<int:job>/retry", jobs.JobRetry.as_view()),
     path("agents/<str:agent>/conversations", conversations.ConversationList.as_view()),
     path(_CONVERSATION, conversations.ConversationDetail.as_view()),
     path(f"{_CONVERSATION}/messages/<str:message>", conversations.MessageDetail.as_view()),
+    path(f"{_CONVERSATION}/messages/<str:message>/explain", conversations.MessageExplanation.as_view()),
     path(f"{_CONVERSATION}/flush", conversations.Flush.as_view()),
     path(f"{_CONVERSATION}/end", conversations.End.as_view()),
     path("agents/<str:agent>/memory/users", users.UserList.as_view()),
@@ -31,6 +36,8 @@ _v1 = [
     path(f"{_USER}/facts/<str:fact>", users.FactDetail.as_view()),
     path(f"{_USER}/facts/<str:fact>/restore", users.FactRestore.as_view()),
     path("privacy/requests/<str:privacy_request>", privacy.RequestDetail.as_view()),
+    path("privacy/requests/<str:privacy_request>/approve", privacy.Approve.as_view()),
+    path("privacy/requests/<str:privacy_request>/refuse", privacy.Refuse.as_view()),
     path("schema", operations.Schema.as_view(), name="api-schema"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
 ]

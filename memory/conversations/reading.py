@@ -41,6 +41,13 @@ def messages_of(conversation: Conversation) -> QuerySet[Message]:
     return found.filter(created_at__gt=cutoff) if cutoff else found
 
 
+def get_message(conversation: Conversation, key: str) -> Message:
+    message = messages_of(conversation).filter(key=parse_id(key, "message_id")).first()
+    if message is None:
+        raise NotFound("This conversation has no such message.")
+    return message
+
+
 def message_count(conversation: Conversation) -> int:
     hides_some = periods.cutoffs(conversation.space).messages is not None
     return messages_of(conversation).count() if hides_some else conversation.message_count

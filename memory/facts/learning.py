@@ -25,7 +25,6 @@ def learn(space: Space, segment: Segment, findings: Sequence[Finding]) -> dict[s
             new.append(_create(space, finding))
     current = Fact.objects.filter(pk__in=[fact.pk for fact in new], valid_until=None).order_by("id")
     entries.add(space, entries.of_facts(current))
-    evict_surplus(space)
     return rejections
 
 

@@ -26,6 +26,7 @@ from memory.jobs.outcomes import Blocked, Landing, Setback, Unavailable, Unreada
 from memory.models import Job, Space
 from memory.people import spaces
 from memory.privacy.erasure import erase
+from memory.privacy.retention import expire
 from memory.recall.embedding import embed_entries
 from memory.summaries.jobs import roll_agent_summary, roll_conversation_summary
 
@@ -37,6 +38,7 @@ HANDLERS: dict[str, Callable[[Job], Landing]] = {
     Job.Kind.CONVERSATION_SUMMARY: roll_conversation_summary,
     Job.Kind.AGENT_SUMMARY: roll_agent_summary,
     Job.Kind.DISCARD: discard_messages,
+    Job.Kind.EXPIRE: expire,
     Job.Kind.ERASE: erase,
 }
 MOST_STRIKES = 5

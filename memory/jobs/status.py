@@ -1,9 +1,10 @@
-from collections.abc import Collection
 from typing import TypedDict
 
 from django.db.models import Count, Max, Q
 
+from agents.actors import Actor
 from memory.degraded import Degraded
+from memory.jobs import listing
 from memory.models import Job
 from memory.recall import embedders
 
@@ -14,11 +15,9 @@ class Status(TypedDict):
     degraded: list[Degraded]
 
 
-def status(workspace_id: int, agent_ids: Collection[int] | None = None) -> Status:
+def status(actor: Actor) -> Status:
     """Work that a caller can wait for, work that has given up, and what is holding work up."""
-    jobs = Job.objects.filter(workspace_id=workspace_id)
-    if agent_ids is not None:
-        jobs = jobs.filter(Q(space__agent_id__in=agent_ids) | Q(request__agent_id__in=agent_ids))
+    jobs = listing.visible(actor)
     paused_lanes = jobs.filter(state=Job.State.PAUSED).values("lane")
     moving = Q(state=Job.State.RUNNING) | (Q(state=Job.State.WAITING) & ~Q(lane__in=paused_lanes))
     counts = jobs.aggregate(pending=Count("id", filter=moving), failed=Count("id", filter=Q(state=Job.State.FAILED)))

@@ -75,6 +75,7 @@ class Message(models.Model):
         ]
         indexes = [
             models.Index(fields=["space", "fingerprint"], name="message_repeats"),
+            models.Index(fields=["space", "created_at"], name="message_ages"),
             models.Index(fields=["conversation", "turn"], name="message_turns"),
             models.Index(fields=["conversation", "instruction"], condition=models.Q(instruction=True), name="prompts"),
         ]

@@ -41,6 +41,9 @@ class Fact(models.Model):
     confirmed_at = models.DateTimeField(default=timezone.now)
     stored_at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        indexes = [models.Index(fields=["expires_at"], condition=models.Q(expires_at__isnull=False), name="expiring")]
+
 
 class Evidence(models.Model):
     """Where a fact was said. When retention takes the message, the quote goes and its address stays."""

@@ -16,6 +16,7 @@ class Job(models.Model):
         CONVERSATION_SUMMARY = "conversation_summary", "Conversation summary"
         AGENT_SUMMARY = "agent_summary", "Agent summary"
         DISCARD = "discard", "Session clean-up"
+        EXPIRE = "expire", "Retention"
         ERASE = "erase", "Erasure"
 
     class State(models.TextChoices):

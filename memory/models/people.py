@@ -12,6 +12,8 @@ class Person(models.Model):
 
     workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="people", db_index=False)
     key = models.CharField(max_length=255)
+    # How requests, audit entries and all else that outlives the person name them.
+    digest = models.CharField(max_length=64, db_index=True)
     name = models.TextField(blank=True)
     email = models.TextField(blank=True)
     plan = models.TextField(blank=True)

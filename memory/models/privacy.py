@@ -16,6 +16,7 @@ class PrivacyRequest(models.Model):
         PENDING = "pending"
         RUNNING = "running"
         COMPLETED = "completed"
+        REFUSED = "refused"
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="privacy_requests")
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
@@ -31,5 +32,6 @@ class PrivacyRequest(models.Model):
     due_at = models.DateTimeField()
     started_at = models.DateTimeField(null=True)
     closed_at = models.DateTimeField(null=True)
+    refusal = models.TextField(blank=True)
     # Rows removed so far, by kind of data.
     counts = models.JSONField(default=dict)

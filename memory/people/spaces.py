@@ -56,7 +56,8 @@ def open_for_writing(agent: Agent, user_id: str | None) -> Space:
     """The locked space that new data of this user, or of nobody, goes to. Creates it and the user as needed."""
     if user_id is not None:
         people = Person.objects.select_for_update(no_key=True)
-        person, _ = people.get_or_create(workspace_id=agent.workspace_id, key=user_id)
+        digest = user_digest(agent.workspace_id, user_id)
+        person, _ = people.get_or_create(workspace_id=agent.workspace_id, key=user_id, defaults={"digest": digest})
         _require_present(person)
         space, _ = locking().get_or_create(agent=agent, person=person)
     elif agent.config.shared_memory:
@@ -80,7 +81,7 @@ def invalidate(space: Space) -> None:
 
 def subject(space: Space) -> str:
     """How the audit log names the space's user."""
-    return user_digest(space.person.workspace_id, space.person.key) if space.person else ""
+    return space.person.digest if space.person else ""
 
 
 def _require_present(owner: Person | Space) -> None:

@@ -22,8 +22,7 @@ from memory.jobs import queue
 from memory.jobs.outcomes import Landing
 from memory.models import Job, Person, PrivacyRequest, Space
 from memory.people import spaces
-from memory.privacy import registry
-from memory.privacy.requests import due_date
+from memory.privacy import registry, requests
 
 _BATCH = 900
 
@@ -45,8 +44,20 @@ def erase_user(*, actor: Actor, agent: Agent, user_id: str) -> PrivacyRequest:
     space = spaces.get(agent, user_id)
     subject = spaces.subject(space)
     request = _open(actor, agent, [subject])
-    _hide(request, Space.objects.filter(pk=space.pk))
+    if actor.kind == "key" and not agent.retention_settings.auto_delete_on_user_request:
+        request.waiting_for = "approval"
+        request.save()
+    else:
+        _start(request, Space.objects.filter(pk=space.pk))
     audit.record(actor, "user.erase", agent.slug, subject=subject, request=str(request.uid))
+    return request
+
+
+@transaction.atomic
+def approve(*, actor: Actor, request_id: str) -> PrivacyRequest:
+    request = requests.get_pending(actor, request_id)
+    _start(request, Space.objects.filter(agent=request.agent, person__digest__in=request.subjects))
+    audit.record(actor, "request.approve", subject=request.subjects[0], request=str(request.uid))
     return request
 
 
@@ -55,7 +66,7 @@ def delete_agent(*, actor: Actor, agent: Agent) -> PrivacyRequest:
     actor.require_whole_workspace()
     retire(actor=actor, agent=agent)
     request = _open(actor, agent, [])
-    _hide(request, Space.objects.filter(agent=agent))
+    _start(request, Space.objects.filter(agent=agent))
     return request
 
 
@@ -77,20 +88,23 @@ def _preview(held: QuerySet[Space]) -> list[tuple[str, int]]:
 
 def _open(actor: Actor, agent: Agent, subjects: Sequence[str]) -> PrivacyRequest:
     now = timezone.now()
-    request = PrivacyRequest.objects.create(
+    return PrivacyRequest.objects.create(
         workspace_id=actor.workspace_id,
         kind=PrivacyRequest.Kind.ERASURE,
-        status=PrivacyRequest.Status.RUNNING,
         subjects=subjects,
         agent=agent,
         agent_slug=agent.slug,
         actor=actor.label,
         received_at=now,
-        due_at=due_date(now),
-        started_at=now,
+        due_at=requests.due_date(now),
     )
+
+
+def _start(request: PrivacyRequest, chosen: QuerySet[Space]) -> None:
+    request.status, request.waiting_for, request.started_at = PrivacyRequest.Status.RUNNING, "", timezone.now()
+    request.save()
+    _hide(request, chosen)
     queue.carry_out(Job.Kind.ERASE, request)
-    return request
 
 
 def _hide(request: PrivacyRequest, chosen: QuerySet[Space]) -> None:

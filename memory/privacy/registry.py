@@ -1,4 +1,4 @@
-"""The one list of where personal data lives. Export, erasure, its preview and its receipt all follow it.
+"""The one list of where personal data lives. Export, erasure, retention and the receipt all follow it.
 
 A test fails for any model that is neither listed here nor in `FREE_OF_PERSONAL_DATA`.
 """
@@ -47,6 +47,8 @@ class Holding:
     """Made by us from what the user said, and marked so in an export."""
     shown: bool = True
     """Worth a line in a preview. A receipt counts everything."""
+    age: str = ""
+    """The field that retention counts from, for a kind that has a period."""
 
     def rows(self, spaces: QuerySet[Space]) -> QuerySet[Any]:
         return self.model._base_manager.filter(**{f"{self.path}__in": spaces.values("pk")})
@@ -102,14 +104,34 @@ HOLDINGS = (
     Holding("jobs", "Background jobs", Job, "space", "Holds only ids.", shown=False),
     Holding("index_entries", "Search index entries and vectors", Entry, "space", "Derived from exported text."),
     Holding("evidence", "Quotes", Evidence, "fact__space", "Exported inside its fact.", shown=False),
-    Holding("facts", "Facts, with their history", Fact, "space", _fact, facts.with_sources, inferred=True),
+    Holding(
+        "facts",
+        "Facts, with their history",
+        Fact,
+        "space",
+        _fact,
+        facts.with_sources,
+        inferred=True,
+        age="confirmed_at",
+    ),
     Holding("extracts", "Extracted rows", Extract, "summary__space", _extract, _with("summary"), inferred=True),
-    Holding("summaries", "Summary versions", Summary, "space", _summary, _with("conversation"), inferred=True),
+    Holding(
+        "summaries",
+        "Summary versions",
+        Summary,
+        "space",
+        _summary,
+        _with("conversation"),
+        inferred=True,
+        age="covers_until",
+    ),
     Holding("segments", "Segments", Segment, "conversation__space", "Holds only positions.", shown=False),
-    Holding("messages", "Messages", Message, "space", _message, _with("conversation")),
+    Holding("messages", "Messages", Message, "space", _message, _with("conversation"), age="created_at"),
     Holding("conversations", "Conversations", Conversation, "space", _conversation),
     Holding("tombstones", "Forgotten message ids", Tombstone, "space", "Holds only digests.", shown=False),
 )
+
+AGEING = tuple(holding for holding in HOLDINGS if holding.age)
 
 # Erased last, when nothing above is left, and exported as the head of the document.
 ROOTS: tuple[type[Model], ...] = (Space, Person)
@@ -121,6 +143,7 @@ FREE_OF_PERSONAL_DATA = {
     "agents.Definition": "Configuration.",
     "agents.Provider": "Configuration.",
     "agents.ApiKey": "Configuration.",
+    "agents.Usage": "Counts by agent and day.",
     "agents.Member": "About operators, not users.",
     "agents.AuditEntry": "Names a user only by a keyed digest.",
     "memory.PrivacyRequest": "Names a user only by a keyed digest.",

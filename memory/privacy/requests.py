@@ -5,11 +5,20 @@ from datetime import datetime
 from typing import Any
 
 from dateutil.relativedelta import relativedelta
+from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import Field
 
+from agents import audit
 from agents.actors import Actor
-from agents.errors import NotFound
+from agents.errors import Conflict, NotFound
+from agents.validation import Input, Text, parse
 from memory.models import PrivacyRequest
+
+
+class Reason(Input):
+    reason: Text = Field(min_length=1, max_length=2000)
 
 
 def due_date(received_at: datetime) -> datetime:
@@ -27,6 +36,24 @@ def get_request(actor: Actor, request_id: str) -> PrivacyRequest:
         return list_requests(actor).get(uid=uuid.UUID(request_id))
     except (ValueError, PrivacyRequest.DoesNotExist):
         raise NotFound("There is no such privacy request.") from None
+
+
+def get_pending(actor: Actor, request_id: str) -> PrivacyRequest:
+    """Locked, so that of two people who decide on it at once, one is told."""
+    request = list_requests(actor).select_for_update().get(pk=get_request(actor, request_id).pk)
+    if request.status != PrivacyRequest.Status.PENDING:
+        raise Conflict(f"This request is {request.status}, so there is nothing to decide.")
+    return request
+
+
+@transaction.atomic
+def refuse(*, actor: Actor, request_id: str, data: Any) -> PrivacyRequest:
+    request = get_pending(actor, request_id)
+    request.refusal = parse(Reason, data).reason
+    request.status, request.waiting_for, request.closed_at = PrivacyRequest.Status.REFUSED, "", timezone.now()
+    request.save()
+    audit.record(actor, "request.refuse", subject=request.subjects[0], request=str(request.uid))
+    return request
 
 
 def describe(request: PrivacyRequest) -> dict[str, Any]:

@@ -3,14 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from django.db.models import Max
+from django.utils import timezone
+
 from agents.models import Definition
 from memory.context import tokens
 from memory.conversations import reading
 from memory.conversations.messages import tools_called
 from memory.jobs.outcomes import Landing, nothing
-from memory.models import Conversation, Job, Message, Summary
-from memory.summaries import versions
-from memory.summaries.drafts import Draft, write_builtin
+from memory.llm.asking import Model
+from memory.models import Conversation, Extract, Job, Message, Summary
+from memory.privacy import periods
+from memory.recall import entries
+from memory.summaries import drafts, extracts, versions
+from memory.summaries.drafts import Brief, Draft
 
 _MESSAGES_IN_A_STEP = 100
 _LONGEST_DIGEST_LIST = 30
@@ -19,7 +25,7 @@ _LONGEST_DIGEST_LIST = 30
 @dataclass(frozen=True)
 class _Step:
     summary: Summary
-    messages: list[Message]
+    rows: list[Extract]
     more: bool
 
 
@@ -30,12 +36,15 @@ def roll_conversation_summary(job: Job) -> Landing:
     done = previous.last_position if previous else 0
     if not agent.keeps_conversation_summary or done >= conversation.summary_due_position:
         return nothing
-    assert agent.conversation_summary is not None
-    step = _step(conversation, agent.conversation_summary, previous, done, conversation.summary_due_position)
-    step.summary.kind = Summary.Kind.CONVERSATION
+    brief = _brief(conversation, agent.conversation_summary, Summary.Kind.CONVERSATION)
+    step = _step(conversation, brief, previous, done, conversation.summary_due_position)
 
     def land(job: Job) -> bool:
+        assert job.space is not None
         step.summary.save()
+        for row in step.rows:
+            row.summary = step.summary
+        entries.add(job.space, entries.of_extracts(Extract.objects.bulk_create(step.rows)))
         versions.index_latest(_conversation(job))
         return step.more
 
@@ -50,9 +59,8 @@ def roll_agent_summary(job: Job) -> Landing:
     done = conversation.agent_summary_position
     if not agent.keeps_agent_summary or done >= due:
         return nothing
-    assert agent.agent_summary is not None
-    step = _step(conversation, agent.agent_summary, versions.of_agent(conversation.space).first(), done, due)
-    step.summary.kind = Summary.Kind.AGENT
+    brief = _brief(conversation, agent.agent_summary, Summary.Kind.AGENT)
+    step = _step(conversation, brief, versions.of_agent(conversation.space).first(), done, due)
 
     def land(job: Job) -> bool:
         step.summary.save()
@@ -69,38 +77,52 @@ def _conversation(job: Job) -> Conversation:
     return job.conversation
 
 
-def _step(conversation: Conversation, definition: Definition, previous: Summary | None, done: int, due: int) -> _Step:
+def _brief(conversation: Conversation, definition: Definition | None, kind: Summary.Kind) -> Brief:
+    assert definition is not None
+    agent = conversation.agent
+    model = Model(agent.provider, agent) if agent.provider else None
+    return Brief(definition, kind, agent.config, conversation.space.zone, model)
+
+
+def _step(conversation: Conversation, brief: Brief, previous: Summary | None, done: int, due: int) -> _Step:
     """The version that adds the next messages after position `done`, and at most those up to `due`."""
-    agent, config = conversation.agent, conversation.agent.config
-    waiting = reading.usable(conversation).filter(position__gt=done, position__lte=due)
-    messages = list(waiting[: _MESSAGES_IN_A_STEP + 1])
-    more = len(messages) > _MESSAGES_IN_A_STEP
-    messages = messages[:_MESSAGES_IN_A_STEP]
+    messages, more = _next_messages(conversation, done, due)
     before = previous.text if previous else ""
     if messages:
-        draft = write_builtin(agent, definition, before, messages)
+        draft = drafts.write(brief, before, messages)
     else:
         draft = Draft(before, previous.origin if previous else "builtin")
-    text = tokens.truncate(draft.text, config.summary_max_tokens, config.encoding)
     earlier = previous.digest if previous else {}
     times = [message.created_at for message in messages] + ([previous.covers_until] if previous else [])
+    # Versions that retention hides still hold their numbers.
+    series = conversation.summaries if brief.kind == Summary.Kind.CONVERSATION else conversation.space.summaries
     summary = Summary(
         space_id=conversation.space_id,
         conversation=conversation,
-        version=previous.version + 1 if previous else 1,
+        kind=brief.kind,
+        version=series.filter(kind=brief.kind).aggregate(last=Max("version", default=0))["last"] + 1,
         first_position=done + 1,
         last_position=messages[-1].position if more else due,
-        text=text,
-        tokens=tokens.count(text, config.encoding),
+        text=draft.text,
+        tokens=tokens.count(draft.text, brief.config.encoding),
         origin=draft.origin,
-        covers_until=max(times, default=conversation.active_at),
+        covers_until=max(times, default=timezone.now()),
         digest={
             "entities": _extended(earlier.get("entities", []), draft.entities),
             "tools": _extended(earlier.get("tools", []), (tool for each in messages for tool in tools_called(each))),
             "decisions": _extended(earlier.get("decisions", []), draft.decisions),
         },
     )
-    return _Step(summary, messages, more)
+    return _Step(summary, extracts.make(brief, draft, messages) if messages and brief.wants_rows else [], more)
+
+
+def _next_messages(conversation: Conversation, done: int, due: int) -> tuple[list[Message], bool]:
+    waiting = reading.usable(conversation).filter(position__gt=done, position__lte=due)
+    # A summary of messages that are this old would be due for deletion as it is written.
+    if cutoff := periods.cutoffs(conversation.space).summaries:
+        waiting = waiting.filter(created_at__gt=cutoff)
+    messages = list(waiting[: _MESSAGES_IN_A_STEP + 1])
+    return messages[:_MESSAGES_IN_A_STEP], len(messages) > _MESSAGES_IN_A_STEP
 
 
 def _extended(earlier: list[str], new: Iterable[str]) -> list[str]:

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from console.management.base import ProcessCommand
-from memory.schedule import tick
+from memory import schedule
 
 logger = logging.getLogger(__name__)
 
@@ -20,16 +20,17 @@ class Command(ProcessCommand):
         # A sweep can be broken off anywhere, since the next one starts from the database.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            failing = False
+            steps, failing = schedule.steps(), False
             while True:
-                failing = _sweep(failing)
+                failing = _sweep(steps, failing)
                 time.sleep(settings.SWEEP_SECONDS)
 
 
-def _sweep(failing: bool) -> bool:
+def _sweep(steps: list[schedule.Step], failing: bool) -> bool:
     """Returns whether it failed. An outage is logged when it begins and when it ends."""
     try:
-        tick()
+        for step in steps:
+            step.run_if_due()
     except Exception:
         if not failing:
             logger.exception("The sweep failed, and is tried again until it works")

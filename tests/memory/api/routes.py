@@ -7,8 +7,9 @@ from typing import Any
 from django.urls import URLResolver, get_resolver
 
 from memory.facts import learning
-from memory.models import Conversation, Fact
+from memory.models import Conversation, Fact, Job
 from tests.api import ALL_SOURCES, Api, work
+from tests.model_server import shared_server
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
@@ -28,6 +29,8 @@ BODIES = {
     "update_user": {"user": {"plan": "changed"}},
     "add_fact": {"text": "Keeps bees."},
     "correct_fact": {"text": "Has a whippet."},
+    "explain_message": {"query": "greyhound"},
+    "refuse_privacy_request": {"reason": "The identity check failed."},
 }
 
 
@@ -82,7 +85,7 @@ def populate(workspace, marker):
     api = Api(workspace)
     api.key.name = marker
     api.key.save()
-    api.post("/providers", {"id": "local", "base_url": f"http://127.0.0.1:9/{marker}", "model": marker})
+    api.post("/providers", {"id": "local", "base_url": f"{shared_server().url}/{marker}", "model": marker})
     api.post("/definitions", {"id": "pets", "name": marker, "instructions": marker})
     api.post("/agents", {"id": "support", "name": marker, "system_prompt": marker, **ALL_SOURCES})
     api.post("/agents", {"id": marker})
@@ -90,7 +93,9 @@ def populate(workspace, marker):
     api.say(said, "What a good name.", *[f"I worked in {marker} for {n} years." for n in range(2, 12)], flush=True)
     api.say(marker, conversation=marker, user=marker)
     api.say(marker, conversation="c2", user="leaver")
+    api.patch("/agents/support", {"retention": {"auto_delete_on_user_request": False}})
     erasure = api.delete("/agents/support/memory/users/leaver", expect=202)
+    api.patch("/agents/support", {"retention": {"auto_delete_on_user_request": True}})
     user = "/agents/support/memory/users/ada"
     api.patch(user, {"user": {"name": marker}, "user_attributes": {"note": marker}, "preferences": {"tone": marker}})
     fact = api.post(f"{user}/facts", {"text": f"Lives in {marker}."})
@@ -99,12 +104,14 @@ def populate(workspace, marker):
     old = Fact.objects.get(uid=replaced["id"])
     learning.supersede(old.space, old, Fact.objects.get(uid=fact["id"]))
     conversation = Conversation.objects.get(agent__workspace=workspace, key="c1")
+    failed = Job.objects.create(workspace=workspace, kind="embed", space=conversation.space, state="failed")
     return {
         "agent": "support",
         "conversation": "c1",
         "conversation_id": conversation.pk,
         "definition": "pets",
         "fact": fact["id"],
+        "job": failed.pk,
         "key_id": api.key.pk,
         "message": "m1",
         "position": 1,

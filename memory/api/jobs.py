@@ -1,0 +1,30 @@
+"""/jobs."""
+
+from typing import Literal
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from memory.api import shapes
+from memory.api.base import Endpoint, operation
+from memory.api.errors import reply
+from memory.api.paging import Paging, page
+from memory.jobs import listing
+
+
+class JobFilter(Paging):
+    state: Literal["waiting", "running", "paused", "failed"] | None = None
+
+
+class JobList(Endpoint):
+    @operation("list_jobs", scope="admin", query=JobFilter, returns=shapes.page_of(shapes.Job))
+    def get(self, request: Request) -> HttpResponse:
+        """Background work that is owed. A job that has succeeded is gone."""
+        wanted = self.query(JobFilter)
+        return reply(page(request, wanted, listing.list_jobs(self.actor, state=wanted.state), listing.describe))
+
+
+class JobRetry(Endpoint):
+    @operation("retry_job", scope="admin", returns=shapes.Job, status=202)
+    def post(self, request: Request, job: int) -> HttpResponse:
+        return reply(listing.describe(listing.retry_job(actor=self.actor, job_id=job)), 202)

@@ -1,0 +1,142 @@
+"""Facts by a provider's model. Nothing that it says is taken on trust."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from agents.models import Definition
+from memory.extraction import attributes
+from memory.extraction.builtin.words import content_words
+from memory.extraction.findings import Finding, Quote
+from memory.extraction.quotes import Quotable
+from memory.facts import closeness
+from memory.llm import asking, prompts
+from memory.llm.asking import Model, Row
+from memory.models import Fact, Message
+
+# Known facts may take this much of a call. The rest is for the messages.
+_KNOWN_SHARE = 0.3
+# A fact in the user's own words, and one that only the agent stated.
+_FROM_USER, _FROM_AGENT = 0.9, 0.6
+
+
+class _Cited(BaseModel, coerce_numbers_to_str=True):
+    message: str = ""
+    quote: str
+
+
+class _Claimed(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
+    """One fact as the model wrote it. A server that ignores the schema leaves fields out, or shapes them otherwise."""
+
+    text: str = Field(min_length=1, max_length=2000)
+    definition: str = ""
+    category: str | None = None
+    evidence: list[_Cited] = []
+    attributes: dict[str, Any] = {}
+    same_as: str | None = None
+    replaces: list[str] | None = None
+
+    @field_validator("attributes", mode="before")
+    @classmethod
+    def _by_name(cls, given: Any) -> Any:
+        if isinstance(given, list):
+            return {str(each.get("name")): each.get("value") for each in given if isinstance(each, dict)}
+        return given if isinstance(given, dict) else {}
+
+
+@dataclass
+class Extraction:
+    findings: list[Finding] = field(default_factory=list)
+    unproven: list[tuple[str, list[Message]]] = field(default_factory=list)
+    """Facts that were dropped for want of a real quote, each with the messages that it claimed to cite."""
+
+
+def find(
+    model: Model, messages: Sequence[Message], definitions: Sequence[Definition], known: Sequence[Fact], zone: tzinfo
+) -> Extraction:
+    """One call, unless the messages exceed the provider's window. `known` has the most relevant fact first."""
+    extraction = Extraction()
+    if not any(content_words(message.text) for message in messages):
+        return extraction
+    question = prompts.extraction(definitions)
+    room = model.room(question)
+    facts = dict(_fitting(known, int(room * _KNOWN_SHARE)))
+    shown = [_known(name, fact) for name, fact in facts.items()]
+    named = {f"M{number}": message for number, message in enumerate(messages, 1)}
+    texts = {name: Quotable(message.text) for name, message in named.items()}
+    rows = ({"id": name} | prompts.message(message, zone, message.text) for name, message in named.items())
+    by_slug = {definition.slug: definition for definition in definitions}
+
+    for piece in asking.pieces(rows, room - asking.cost(shown)):
+        answer = model.ask(question, {"known_facts": shown, "messages": piece})
+        for claimed in _claims(model, answer, by_slug):
+            quotes = _quotes(claimed, named, texts)
+            if any(content_words(quote.text) for quote in quotes):
+                extraction.findings.append(_finding(claimed, by_slug[claimed.definition], quotes, facts))
+            else:
+                cited = [named[each.message] for each in claimed.evidence if each.message in named]
+                extraction.unproven.append((claimed.text, cited))
+    return extraction
+
+
+def _known(name: str, fact: Fact) -> Row:
+    return {"id": name, "text": fact.text, **({"attributes": fact.attributes} if fact.attributes else {})}
+
+
+def _fitting(known: Sequence[Fact], room: int) -> Iterator[tuple[str, Fact]]:
+    """Short names stand in for ids, so a model can name no fact but those that it was shown."""
+    for number, fact in enumerate(known, 1):
+        if (size := asking.cost(_known(f"F{number}", fact))) <= room:
+            room -= size
+            yield f"F{number}", fact
+
+
+def _claims(model: Model, answer: Row, definitions: Mapping[str, Definition]) -> list[_Claimed]:
+    """One malformed fact does not cost the others. A reply of nothing else is no "no facts"."""
+    listed = answer["facts"]
+    claims = []
+    for each in listed if isinstance(listed, list) else ():
+        try:
+            claimed = _Claimed.model_validate(each)
+        except ValidationError:
+            continue
+        if len(definitions) == 1:
+            claimed.definition = next(iter(definitions))
+        if claimed.definition in definitions:
+            claims.append(claimed)
+    if not claims and listed != []:
+        raise model.unreadable("The facts in the model's reply do not follow the schema.")
+    return claims
+
+
+def _quotes(claimed: _Claimed, named: Mapping[str, Message], texts: Mapping[str, Quotable]) -> list[Quote]:
+    quotes: dict[str, Quote] = {}
+    for cited in claimed.evidence:
+        # A real quote under a wrong id is still real.
+        for name in sorted(named, key=lambda name: (name != cited.message, named[name].role != "user")):
+            if words := texts[name].locate(cited.quote):
+                quotes.setdefault(name, Quote(named[name], words))
+                break
+    return list(quotes.values())
+
+
+def _finding(claimed: _Claimed, definition: Definition, quotes: list[Quote], facts: Mapping[str, Fact]) -> Finding:
+    same = facts.get(claimed.same_as or "")
+    named = [facts[name] for name in dict.fromkeys(claimed.replaces or ()) if name in facts]
+    from_user = any(quote.message.role == "user" for quote in quotes)
+    replaced = closeness.replaceable(claimed.text, " ".join(quote.text for quote in quotes), named)
+    return Finding(
+        text=claimed.text,
+        definition=definition,
+        preference=(claimed.category or "").lower() == Fact.Category.PREFERENCE,
+        origin=Fact.Origin.MODEL,
+        confidence=_FROM_USER if from_user else _FROM_AGENT,
+        quotes=quotes,
+        attributes=attributes.typed(definition, claimed.attributes),
+        same_as=same.pk if same and same not in replaced and closeness.is_same(claimed.text, same.text) else None,
+        # The agent's word alone never overrules what a member or an app set.
+        replaces=[fact.pk for fact in replaced if from_user or fact.origin in Fact.EXTRACTED],
+    )

@@ -1,0 +1,79 @@
+"""Owed work as operators see it, and what they can do about it."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from agents import audit
+from agents.actors import Actor
+from agents.errors import Conflict, NotFound
+from memory.jobs import queue
+from memory.models import Job
+
+
+def visible(actor: Actor) -> QuerySet[Job]:
+    jobs = Job.objects.filter(workspace_id=actor.workspace_id)
+    if actor.agent_ids is not None:
+        jobs = jobs.filter(Q(space__agent_id__in=actor.agent_ids) | Q(request__agent_id__in=actor.agent_ids))
+    return jobs
+
+
+def list_jobs(actor: Actor, *, state: str | None = None) -> QuerySet[Job]:
+    jobs = visible(actor).select_related("space__agent", "space__person", "conversation", "segment", "request")
+    return (jobs.filter(state=state) if state else jobs).order_by("id")
+
+
+def describe(job: Job) -> dict[str, Any]:
+    shown = job.space if job.space and job.space.erasure_id is None else None
+    return {
+        "id": job.pk,
+        "kind": job.kind,
+        "state": job.state,
+        "agent": job.space.agent.slug if job.space else (job.request and job.request.agent_slug) or None,
+        "user_id": shown.user_id if shown else None,
+        "conversation_id": job.conversation.key if shown and job.conversation else None,
+        "attempts": job.attempts,
+        "backend": job.backend or None,
+        "error": job.error or None,
+        "created_at": job.created_at,
+        "next_attempt_at": job.run_at if job.state in (Job.State.WAITING, Job.State.PAUSED) else None,
+    }
+
+
+@transaction.atomic
+def retry_job(*, actor: Actor, job_id: int) -> Job:
+    """Run a failed job again, or one that is backing off without further delay."""
+    job = list_jobs(actor).filter(pk=job_id).first()
+    if job is None:
+        raise NotFound("There is no such job. It may have finished.")
+    if not _restart(Job.objects.filter(pk=job.pk)):
+        raise Conflict("This job is running.")
+    audit.record(actor, "job.retry", job.kind, jobs=1)
+    job.refresh_from_db(fields=["state", "run_at"])
+    return job
+
+
+@transaction.atomic
+def retry_all(*, actor: Actor) -> int:
+    """Every job that has failed or is backing off."""
+    count = _restart(Job.objects.filter(pk__in=visible(actor).exclude(error="").values("pk")))
+    audit.record(actor, "job.retry", jobs=count)
+    return count
+
+
+@transaction.atomic
+def wake(workspace_id: int, backend: str) -> None:
+    """End the back-off of the jobs that wait for something that is up again."""
+    _restart(Job.objects.filter(workspace_id=workspace_id, backend=backend).exclude(state=Job.State.FAILED))
+
+
+def _restart(jobs: QuerySet[Job]) -> int:
+    idle, now = jobs.exclude(state=Job.State.RUNNING), timezone.now()
+    first = list(idle.order_by("id")[:100])
+    count = idle.update(state=Job.State.WAITING, strikes=0, run_at=now, resend_at=now)
+    # The sweep sends any others.
+    for job in first:
+        queue.send_after_commit(job)
+    return count

@@ -1,0 +1,1 @@
+"""Asking a provider's language model, and reading what it answers."""

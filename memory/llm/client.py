@@ -1,0 +1,137 @@
+"""Calls to a provider. Nothing is retried here: a job's back-off is the one layer that retries."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from cryptography.fernet import InvalidToken
+from django.utils import timezone
+
+from agents import crypto
+from agents.models import Provider
+from memory.jobs.outcomes import Setback, Unavailable, Unreadable
+
+# Importing openai takes most of a second and 30 MB, which a process that calls no provider should not pay.
+if TYPE_CHECKING:
+    import openai
+
+# These refuse one request. Every other status is about the provider, and would meet any request.
+_REFUSES_THE_REQUEST = (400, 413, 422)
+_HINTS = {
+    400: "It did not accept the request. If its window is smaller than the one set here, lower that.",
+    401: "Check its API key.",
+    403: "Its API key may not use this model.",
+    404: "Check its URL and its model's name.",
+    413: "Lower its context window.",
+    429: "Its rate limit or quota is used up.",
+}
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish_reason: str
+    refused: bool
+    input_tokens: int | None
+    output_tokens: int | None
+
+
+def backend(provider: Provider) -> str:
+    return f"provider:{provider.slug}"
+
+
+def is_openai(provider: Provider) -> bool:
+    return urlsplit(provider.base_url).hostname == "api.openai.com"
+
+
+def connect(provider: Provider) -> "openai.OpenAI":
+    try:
+        return _client(provider.base_url, provider.encrypted_key, provider.timeout_seconds)
+    except InvalidToken:
+        problem = "Its API key was stored under another MEMORY_SECRET_KEY. Enter the key again."
+        raise Unavailable(problem, backend=backend(provider)) from None
+
+
+def complete(
+    provider: Provider, messages: Sequence[dict[str, str]], *, max_tokens: int, schema: dict[str, Any] | None = None
+) -> Reply:
+    import openai
+
+    # OpenAI's reasoning models refuse `max_tokens`, and Ollama knows no other name for it.
+    options: dict[str, Any] = {"store": False} if is_openai(provider) else {"max_tokens": max_tokens, "temperature": 0}
+    if schema:
+        form = {"name": "reply", "strict": True, "schema": schema}
+        options["response_format"] = {"type": "json_schema", "json_schema": form}
+    create: Any = connect(provider).chat.completions.with_raw_response.create
+    with failures_of(provider):
+        try:
+            response = create(model=provider.model, messages=messages, **options)
+        except openai.BadRequestError as error:
+            # A server that lacks an option names it. The prompt holds the schema too, so each can be done without.
+            taken = {name: value for name, value in options.items() if name == "store" or name not in error.message}
+            if taken == options:
+                raise
+            response = create(model=provider.model, messages=messages, **taken)
+    return _read(provider, response.http_response)
+
+
+@contextmanager
+def failures_of(provider: Provider) -> Iterator[None]:
+    """Turns the SDK's errors into setbacks. A server's own words may repeat users' text, so they stay in the cause."""
+    import openai
+
+    name = backend(provider)
+    try:
+        yield
+    except openai.APITimeoutError as error:
+        problem = f"The provider did not answer within {provider.timeout_seconds:g} seconds."
+        raise Unavailable(problem, backend=name) from error
+    except openai.APIConnectionError as error:
+        raise Unavailable("The provider could not be reached.", backend=name) from error
+    except openai.APIStatusError as error:
+        status = error.status_code
+        kind: type[Setback] = Unreadable if status in _REFUSES_THE_REQUEST else Unavailable
+        problem = f"The provider answered {status}. {_HINTS.get(status, '')}".strip()
+        raise kind(
+            problem, backend=name, retry_after=_retry_after(error.response.headers.get("retry-after"))
+        ) from error
+
+
+def _read(provider: Provider, response: Any) -> Reply:
+    try:
+        body = response.json()
+        choice, usage = body["choices"][0], body.get("usage") or {}
+        text = choice["message"].get("content") or ""
+        counts = [each if isinstance(each, int) and each >= 0 else None for each in map(usage.get, _COUNTS)]
+        if isinstance(text, str):
+            return Reply(text, str(choice.get("finish_reason")), bool(choice["message"].get("refusal")), *counts)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        pass
+    raise Unreadable("The provider's answer is not a chat completion. Check its URL.", backend=backend(provider))
+
+
+_COUNTS = ("prompt_tokens", "completion_tokens")
+
+
+def _retry_after(header: str | None) -> float | None:
+    """Seconds from now, whether the header gives a number or a date."""
+    if header is None:
+        return None
+    with suppress(ValueError):
+        return max(0.1, float(header))
+    with suppress(ValueError, TypeError):
+        return max(0.1, (parsedate_to_datetime(header) - timezone.now()).total_seconds())
+    return None
+
+
+@lru_cache(maxsize=32)
+def _client(base_url: str, encrypted_key: str, timeout: float) -> "openai.OpenAI":
+    import openai
+
+    # With no key given, the SDK would send the one in OPENAI_API_KEY to whatever server this is.
+    key = crypto.decrypt(encrypted_key) if encrypted_key else "none"
+    return openai.OpenAI(base_url=base_url, api_key=key, timeout=timeout, max_retries=0)
