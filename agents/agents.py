@@ -97,6 +97,14 @@ def update_agent(*, actor: Actor, slug: str, data: Any) -> Agent:
     return agent
 
 
+def preview_agent(*, agent: Agent, data: Any) -> Agent:
+    """A copy with the settings that `update_agent` would give it, for reading only. Its sources stay as they are."""
+    spec = _apply(describe(agent), data)
+    copy = Agent(**{field.attname: getattr(agent, field.attname) for field in Agent._meta.concrete_fields})
+    _set_settings(copy, spec)
+    return copy
+
+
 def retire(*, actor: Actor, agent: Agent) -> None:
     """Hide an agent, and free its slug, provider and definitions. The caller erases its memory."""
     Agent.objects.filter(pk=agent.pk).update(
@@ -120,12 +128,16 @@ def _write(actor: Actor, agent: Agent, spec: AgentSpec) -> Agent:
         slug = getattr(spec.sources, tag)
         setattr(agent, tag, slug and _definition(actor, slug, Definition.Kind.SUMMARY, tag))
     facts = [_definition(actor, slug, Definition.Kind.FACTS, "facts") for slug in spec.sources.facts]
-    agent.configuration = spec.configuration.model_dump()
-    agent.session = spec.session.model_dump()
-    agent.retention = spec.retention.model_dump()
+    _set_settings(agent, spec)
     slugs.save(agent)
     agent.fact_definitions.set(facts)
     return get_agent(actor, agent.slug)
+
+
+def _set_settings(agent: Agent, spec: AgentSpec) -> None:
+    agent.configuration = spec.configuration.model_dump()
+    agent.session = spec.session.model_dump()
+    agent.retention = spec.retention.model_dump()
 
 
 def _provider(actor: Actor, slug: str) -> Provider:

@@ -26,11 +26,13 @@ SIDEBAR: list[tuple[str, list[Entry]]] = [
             Entry("Agents", "agents", "bot"),
             Entry("Users", "users", "users"),
             Entry("Definitions", "definitions", "book-open-text"),
+            Entry("Providers", "providers", "plug"),
         ],
     ),
     (
         "Workspace",
         [
+            Entry("Jobs", "jobs", "activity"),
             Entry("API keys", "keys", "key-round"),
             Entry("Audit log", "audit", "scroll-text"),
         ],
@@ -43,6 +45,7 @@ AGENT_TABS: list[Entry] = [
     Entry("Memory Sources", "agent-sources"),
     Entry("Configuration", "agent-configuration"),
     Entry("Users", "agent-users"),
+    Entry("Inspector", "agent-inspector"),
 ]
 
 

@@ -10,11 +10,12 @@ from django.utils import timezone
 
 from agents import agents, audit, definitions, keys
 from agents.actors import Actor
+from agents.models import Agent
 from agents.workspaces import ensure_workspace
 from memory.conversations import appending, reading, sessions
-from memory.facts import editing
-from memory.models import Conversation, Space
-from memory.people import profiles
+from memory.facts import editing, learning
+from memory.models import Conversation, Fact, Space
+from memory.people import profiles, spaces
 
 _LOADED = "demo.load"
 _BETWEEN_MESSAGES = timedelta(seconds=45)
@@ -41,10 +42,25 @@ def load() -> None:
         agent, user_id, facts = by_slug[user.pop("agent")], user["user"]["id"], user.pop("facts", [])
         user["user"]["created_at"] = now - timedelta(days=user.pop("joined_days_ago"))
         profiles.update_profile(actor=actor, agent=agent, user_id=user_id, data=user)
-        for text in facts:
-            editing.add_fact(actor=actor, agent=agent, user_id=user_id, data={"text": text})
+        for fact in facts:
+            _add_fact(actor, agent, user_id, fact)
     sessions.close_expired()
     audit.record(actor, _LOADED)
+
+
+def _add_fact(actor: Actor, agent: Agent, user_id: str, script: dict[str, str]) -> None:
+    def add(text: str) -> Fact:
+        return editing.add_fact(actor=actor, agent=agent, user_id=user_id, data={"text": text})
+
+    if "corrects" in script:
+        fact_id = str(add(script["corrects"]).uid)
+        editing.correct_fact(actor=actor, agent=agent, user_id=user_id, fact_id=fact_id, data={"text": script["text"]})
+    elif "replaces" in script:
+        # Only a provider finds contradictions, and the demo has none.
+        old, new = add(script["replaces"]), add(script["text"])
+        learning.supersede(spaces.lock(spaces.get(agent, user_id)), old, new)
+    else:
+        add(script["text"])
 
 
 def _converse(actor: Actor, script: dict[str, Any], last_at: datetime) -> None:

@@ -1,6 +1,7 @@
 """How users, conversations and messages are put into words. Each filter returns plain text, which templates escape."""
 
 import json
+from datetime import date
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -46,6 +47,14 @@ def flattened(values: dict[str, Any]) -> list[tuple[str, str]]:
     return pairs
 
 
+@register.filter
+def as_day(text: str) -> date | None:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        return None
+
+
 @register.simple_tag
 def state_badge(conversation: Conversation) -> str:
     state = sessions.state(conversation)
@@ -54,12 +63,16 @@ def state_badge(conversation: Conversation) -> str:
 
 @register.filter
 def pieces(message: Message) -> list[Piece]:
-    """Everything that a message holds, as text. An image's address is shown and never fetched."""
-    body = message.body
+    return pieces_of_body(message.body)
+
+
+@register.filter
+def pieces_of_body(body: dict[str, Any]) -> list[Piece]:
+    """Everything that a chat message holds, as text. An image's address is shown and never fetched."""
     content = body.get("content")
     found = [_part(part) for part in content] if isinstance(content, list) else [Piece(content)] if content else []
-    if message.role in ("tool", "function"):
-        label = f"Result of {body.get('tool_call_id') or message.name or 'a function'}"
+    if body["role"] in ("tool", "function"):
+        label = f"Result of {body.get('tool_call_id') or body.get('name') or 'a function'}"
         found = [Piece(piece.text, piece.label or label) for piece in found]
     for call in body.get("tool_calls") or []:
         tool = call[call.get("type", "function")]

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -14,12 +14,13 @@ from console.forms.base import ServiceForm
 from console.views import lookups
 from console.views.sections import section, summary_versions
 from memory.conversations import planning, reading, sessions
-from memory.models import Conversation, Job
+from memory.models import Conversation, Extract, Job
 from memory.summaries import versions
 
 PAGE_SIZE = 50
 MESSAGES_ON_A_PAGE = 100
 SEGMENTS_ON_A_PAGE = 10
+EXTRACTS_ON_A_PAGE = 10
 
 
 @console_view
@@ -49,6 +50,10 @@ def show(request: ConsoleRequest, conversation_id: int) -> HttpResponse:
         **summary_versions(request, versions.of_conversation(conversation)),
         **_extraction(request, conversation),
     }
+    if conversation.agent.config.compaction == "hybrid_entity_extract":
+        rows = Extract.objects.filter(summary__in=versions.of_conversation(conversation))
+        rows = rows.annotate(position=F("message__position")).order_by("-created_at", "-id")
+        context["extracts"] = section(request, "extracts", rows, EXTRACTS_ON_A_PAGE)
     return render(request, "conversations/show.html", context)
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -11,10 +10,8 @@ from django.urls import reverse
 from console.access import ConsoleRequest, console_view
 from console.forms.base import ServiceForm
 from console.views import lookups
-from memory.facts import reading as facts
-from memory.models import Conversation, Evidence, Fact
+from memory.models import Conversation
 from memory.privacy import forgetting
-from memory.summaries import versions
 
 _FACTS_NAMED = 10
 
@@ -32,8 +29,8 @@ def forget_message(request: ConsoleRequest, conversation_id: int, position: int)
     if form.is_valid():
         messages.success(request, "Message forgotten.")
         return redirect(reverse("conversation", args=[conversation_id], query={"message": position}))
-    evidence = conversation.evidence.filter(message_key=message.key)
-    context = {"form": form, "message": message, **_what_goes(conversation, evidence, 1, position)}
+    loss = forgetting.preview(conversation, message)
+    context = {"form": form, "message": message, **_confirmation(conversation, loss)}
     return render(request, "conversations/forget.html", context, status=form.status)
 
 
@@ -48,24 +45,20 @@ def forget_conversation(request: ConsoleRequest, conversation_id: int) -> HttpRe
     if form.is_valid():
         messages.success(request, "Conversation forgotten.")
         return redirect("user", space.pk) if space.person else redirect("agent-conversations", agent.slug)
-    context = {"form": form, **_what_goes(conversation, conversation.evidence.all(), conversation.message_count, 1)}
+    context = {"form": form, **_confirmation(conversation, forgetting.preview(conversation))}
     return render(request, "conversations/forget.html", context, status=form.status)
 
 
-def _what_goes(conversation: Conversation, evidence: QuerySet[Evidence], count: int, position: int) -> dict[str, Any]:
-    said_elsewhere = Evidence.objects.filter(fact=OuterRef("pk")).exclude(pk__in=evidence)
-    cited = facts.facts_of(conversation.space, superseded=True).filter(pk__in=evidence.values("fact"))
-    lost = cited.filter(~Exists(said_elsewhere), origin__in=Fact.EXTRACTED)
-    covering = versions.of_conversation(conversation).filter(last_position__gte=position)
-    lost_count = lost.count()
+def _confirmation(conversation: Conversation, loss: forgetting.Loss) -> dict[str, Any]:
+    lost_count = loss.facts.count()
     return {
         "conversation": conversation,
         "counts": [
-            ("Messages", count),
+            ("Messages", loss.messages),
             ("Facts that rest on it alone", lost_count),
-            ("Versions of the conversation summary", covering.count()),
+            ("Versions of the conversation summary", loss.summary_versions),
         ],
-        "lost_facts": lost[:_FACTS_NAMED],
+        "lost_facts": loss.facts[:_FACTS_NAMED],
         "unnamed_facts": max(lost_count - _FACTS_NAMED, 0),
-        "in_agent_summary": conversation.agent_summary_position >= position,
+        "in_agent_summary": loss.in_agent_summary,
     }

@@ -2,21 +2,29 @@
 
 from django.urls import path
 
-from console.views import conversations, forgetting, user_list, users
+from console.views import conversations, explanations, facts, forgetting, inspector, user_list, users
 
 _CONVERSATION = "users/conversations/<int:conversation_id>"
+_FACT = "users/<int:space_id>/facts/<str:fact>"
 
 urlpatterns = [
     path("agents/<slug:agent>/users", user_list.of_agent, name="agent-users"),
     path("agents/<slug:agent>/users/conversations", conversations.of_agent, name="agent-conversations"),
+    path("agents/<slug:agent>/inspector", inspector.inspector, name="agent-inspector"),
     path("users", user_list.everyone, name="users"),
     path("users/<int:space_id>", users.show, name="user"),
     path("users/<int:space_id>/profile", users.edit_profile, name="user-profile"),
     path("users/<int:space_id>/export", users.download, name="user-export"),
     path("users/<int:space_id>/delete", users.delete, name="user-delete"),
+    path("users/<int:space_id>/facts/_new", facts.add, name="fact-add"),
+    path(_FACT, facts.show, name="fact"),
+    path(f"{_FACT}/correct", facts.correct, name="fact-correct"),
+    path(f"{_FACT}/forget", facts.forget, name="fact-forget"),
+    path(f"{_FACT}/restore", facts.restore, name="fact-restore"),
     path(_CONVERSATION, conversations.show, name="conversation"),
     path(f"{_CONVERSATION}/extract", conversations.extract, name="conversation-extract"),
     path(f"{_CONVERSATION}/end", conversations.end, name="conversation-end"),
     path(f"{_CONVERSATION}/forget", forgetting.forget_conversation, name="conversation-forget"),
     path(f"{_CONVERSATION}/messages/<int:position>/forget", forgetting.forget_message, name="message-forget"),
+    path(f"{_CONVERSATION}/messages/<int:position>/why", explanations.why, name="message-why"),
 ]

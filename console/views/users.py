@@ -16,18 +16,20 @@ from console.access import ConsoleRequest, console_view
 from console.forms.base import ServiceForm
 from console.forms.profiles import ProfileForm
 from console.views import lookups
+from console.views.facts import sources
 from console.views.sections import section, summary_versions
 from memory.conversations import reading
 from memory.facts import reading as facts
 from memory.models import Fact, Space
 from memory.people import profiles
-from memory.privacy import erasure, export, periods
+from memory.privacy import erasure, export
 from memory.summaries import versions
 
 FACTS_ON_A_PAGE = 20
 CONVERSATIONS_ON_A_PAGE = 10
 # Stands for the facts that an app or a member added, which have no definition. No slug starts with an underscore.
 _ADDED = "_added"
+_OTHER_LISTS = {"replaced": facts.replaced_of, "timeline": facts.events_of}
 
 
 @console_view
@@ -94,18 +96,13 @@ def _facts(request: ConsoleRequest, space: Space) -> dict[str, Any]:
     names = {"": "Added directly", **dict(definitions.list_definitions(request.actor).values_list("slug", "name"))}
     if chosen := request.GET.get("definition", ""):
         current = current.filter(definition=chosen if is_slug(chosen) else "")
-    page = section(request, "facts", facts.with_sources(current).order_by("-valid_from", "-id"), FACTS_ON_A_PAGE)
-    cutoffs = periods.cutoffs(space)
+    showing = next((name for name in _OTHER_LISTS if name == request.GET.get("show")), "")
+    listed = _OTHER_LISTS[showing](space) if showing else current.order_by("-valid_from", "-id")
+    page = section(request, "facts", facts.with_sources(listed), FACTS_ON_A_PAGE)
     return {
         "facts": page,
-        "fact_rows": [
-            (
-                fact,
-                names.get(fact.definition, fact.definition),
-                [(source, facts.quote(source, cutoffs)) for source in fact.evidence.all()],
-            )
-            for fact in page.rows
-        ],
+        "showing": showing,
+        "fact_rows": [(fact, names.get(fact.definition, fact.definition), sources(space, fact)) for fact in page.rows],
         "has_builtin_facts": any(fact.origin == Fact.Origin.BUILTIN for fact in page.rows),
         "fact_count": sum(counts.values()),
         "fact_groups": [(slug or _ADDED, names.get(slug, slug), count) for slug, count in counts.items()],

@@ -1,6 +1,9 @@
 """Forgetting a message or a conversation, with everything that was derived from it."""
 
+from typing import NamedTuple
+
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
 from agents import audit
 from agents.actors import Actor
@@ -10,9 +13,48 @@ from agents.validation import parse_id
 from memory.conversations import discarding, sessions
 from memory.conversations.appending import tombstone_digest
 from memory.facts import unlearning
-from memory.models import Conversation, Tombstone
+from memory.facts.reading import facts_of
+from memory.models import Conversation, Evidence, Fact, Message, Space, Tombstone
 from memory.people import spaces
-from memory.summaries import rebuilding
+from memory.summaries import rebuilding, versions
+
+
+class Loss(NamedTuple):
+    """What forgetting a message or a conversation takes."""
+
+    messages: int
+    facts: QuerySet[Fact]
+    """The extracted facts that rest on it alone."""
+    summary_versions: int
+    in_agent_summary: bool
+
+
+class FactLoss(NamedTuple):
+    wordings: list[Fact]
+    restored: list[Fact]
+    """What the fact replaced, and is current again without it."""
+
+
+def preview(conversation: Conversation, message: Message | None = None) -> Loss:
+    """What would go with the message or, without one, with the whole conversation."""
+    evidence = conversation.evidence.filter(message_key=message.key) if message else conversation.evidence.all()
+    position = message.position if message else 1
+    said_elsewhere = Evidence.objects.filter(fact=OuterRef("pk")).exclude(pk__in=evidence)
+    cited = facts_of(conversation.space, superseded=True).filter(pk__in=evidence.values("fact"))
+    return Loss(
+        messages=1 if message else conversation.message_count,
+        facts=cited.filter(~Exists(said_elsewhere), origin__in=Fact.EXTRACTED),
+        summary_versions=versions.of_conversation(conversation).filter(last_position__gte=position).count(),
+        in_agent_summary=conversation.agent_summary_position >= position,
+    )
+
+
+def preview_fact(space: Space, fact: Fact) -> FactLoss:
+    earlier = list(facts_of(space, superseded=True).filter(superseded_by=fact))
+    return FactLoss(
+        wordings=[each for each in earlier if each.corrected],
+        restored=[each for each in earlier if not each.corrected and fact.valid_until is None],
+    )
 
 
 @transaction.atomic

@@ -2,7 +2,7 @@ from django.apps import apps
 
 from console import demo
 from memory.conversations import sessions
-from memory.models import Conversation, Fact, Job, Person, Space, Summary
+from memory.models import Conversation, Extract, Fact, Job, Person, Space, Summary
 from tests.api import work
 
 
@@ -17,6 +17,12 @@ def test_the_demo_puts_something_on_every_screen(console, api):
     assert {sessions.state(each) for each in Conversation.objects.all()} == set(sessions.STATES)
     assert set(Summary.objects.values_list("kind", flat=True)) == set(Summary.Kind)
     assert Fact.objects.filter(definition="demo-travel-needs").exists()
+    assert Extract.objects.exists()
+    assert Fact.objects.filter(corrected=True).exists()
+    marigold = Space.objects.get(agent__slug="demo-concierge", person__key="demo-marigold")
+    for name in ("timeline", "replaced"):
+        assert console.get(f"/users/{marigold.pk}", {"show": name}).context["fact_rows"]
+    assert console.get("/agents/demo-concierge/inspector").context["result"]["recalled"]
     assert all(person.email.endswith("@example.com") for person in Person.objects.all())
     for space in Space.objects.exclude(person=None):
         assert console.get(f"/users/{space.pk}").status_code == 200

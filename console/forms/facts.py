@@ -1,0 +1,22 @@
+from typing import Any
+
+from django import forms
+
+from console.forms.base import ServiceForm
+from console.forms.fields import LongTextField
+from memory.models import Fact
+
+
+class FactForm(ServiceForm):
+    text = LongTextField(rows=3, label="Fact", help_text="One short sentence that can be understood alone.")
+    category = forms.ChoiceField(label="Kind", choices=Fact.Category.choices)
+
+    def values(self) -> dict[str, Any]:
+        return dict(self.cleaned_data)
+
+
+class QueryForm(ServiceForm):
+    query = forms.CharField(
+        required=False,
+        help_text="Optional. Shows whether a new conversation that opens with these words would recall the message.",
+    )

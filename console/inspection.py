@@ -1,0 +1,144 @@
+"""A built context, put into the rows and words that the inspector shows."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from django.urls import reverse
+
+from memory.context.building import Context
+from memory.models import Message, Space
+from memory.recall.results import Result
+from memory.recall.search import search
+
+_RUNNERS_UP = 3
+_MOST_CHANGED_LINES = 30
+_SECTIONS = {"system": "System prompt", "knowledge": "Memory", "history": "History", "input": "Input"}
+_KINDS = {
+    "message": "message",
+    "recalled_message": "recalled message",
+    "system_message": "stored system message",
+    "extract": "extracted row",
+}
+_REASONS = {
+    "budget": "No room was left in the token budget.",
+    "window": "Too old for the window, by Max Window Size or the history's token cap.",
+    "summarized": "The summary covers this, and the window is set to skip what is summarised.",
+    "summary_pending": "Out of the window, and the summary has not caught up yet.",
+    "unanswered_tool_call": "Part of a tool call that lacks a result, which a model would refuse.",
+}
+
+
+class Item(NamedTuple):
+    result: Result
+    url: str
+
+
+class Dropped(NamedTuple):
+    number: int
+    what: str
+    why: str
+
+
+class Lines(NamedTuple):
+    shown: list[str]
+    more: int
+
+
+@dataclass(frozen=True)
+class Difference:
+    figures: list[tuple[str, int, int]]
+    """A label, the figure under the saved settings, and the previewed one."""
+    added: Lines
+    removed: Lines
+
+
+def describe(context: Context, space: Space | None) -> dict[str, Any]:
+    layout = context.layout
+    offered = [item.source for item in context.offered.knowledge if isinstance(item.source, Result)]
+    kept = {id(result) for result in context.recalled}
+    room = context.context_window - context.response_buffer
+    return {
+        "tokens": layout.tokens,
+        "window": context.context_window,
+        "room": room,
+        "bar": [
+            *((_SECTIONS[name], tokens) for name, tokens in layout.sections.items()),
+            ("Kept for the response", context.response_buffer),
+        ],
+        "free": room - layout.tokens,
+        "messages": layout.messages,
+        "json": json.dumps(layout.messages, indent=2, ensure_ascii=False),
+        "recalled": _linked(space, context.recalled),
+        "over_budget": _linked(space, [result for result in offered if id(result) not in kept]),
+        "runners_up": _linked(space, _runners_up(context, space, len(offered))),
+        "dropped": [
+            Dropped(count, _KINDS.get(kind, kind.replace("_", " ")), _REASONS.get(reason, reason))
+            for (kind, reason), count in context.dropped.items()
+            if count > 0
+        ],
+        "warnings": context.warnings,
+        "degraded": context.degraded,
+    }
+
+
+def compare(saved: Context, previewed: Context) -> Difference:
+    before, after = _figures(saved), _figures(previewed)
+    old, new = _lines(saved), _lines(previewed)
+    return Difference([(label, before[label], after[label]) for label in after], _first(new - old), _first(old - new))
+
+
+def _runners_up(context: Context, space: Space | None, found: int) -> list[Result]:
+    wanted = context.search
+    if space is None or wanted is None or found < wanted.top_k:
+        return []
+    return search(space, replace(wanted, top_k=found + _RUNNERS_UP)).results[found:]
+
+
+def _linked(space: Space | None, results: list[Result]) -> list[Item]:
+    if space is None or not results:
+        return []
+    held = space.conversations.filter(key__in={each.conversation_id for each in results if each.conversation_id})
+    pages = {key: reverse("conversation", args=[pk]) for key, pk in held.values_list("key", "pk")}
+    said = Message.objects.filter(conversation__in=held, key__in=[each.id for each in results])
+    positions = {(chat, key): at for chat, key, at in said.values_list("conversation__key", "key", "position")}
+
+    def url(result: Result) -> str:
+        if result.kind == "fact" and space.person_id:
+            return reverse("fact", args=[space.pk, result.id])
+        chat = result.conversation_id or ""
+        if chat not in pages:
+            return ""
+        if position := positions.get((chat, result.id)):
+            return f"{pages[chat]}?message={position}#m{position}"
+        return pages[chat] + ("#extracts" if result.kind == "extract" else "")
+
+    return [Item(result, url(result)) for result in results]
+
+
+def _figures(context: Context) -> dict[str, int]:
+    return {
+        "Tokens in all": context.layout.tokens,
+        **{f"{_SECTIONS[name]} tokens": tokens for name, tokens in context.layout.sections.items()},
+        "Messages": len(context.layout.messages),
+        "Recalled items": len(context.recalled),
+    }
+
+
+def _lines(context: Context) -> Counter[str]:
+    """Each line of the leading message, and each other message whole."""
+    lines: Counter[str] = Counter()
+    for message in context.layout.messages:
+        content = message.get("content")
+        if message["role"] == "system":
+            lines.update(filter(None, str(content).splitlines()))
+        else:
+            text = content if isinstance(content, str) else json.dumps(message, ensure_ascii=False)
+            lines[f"{message['role']}: {text}"] += 1
+    return lines
+
+
+def _first(lines: Counter[str]) -> Lines:
+    every = list(lines.elements())
+    return Lines(every[:_MOST_CHANGED_LINES], max(len(every) - _MOST_CHANGED_LINES, 0))

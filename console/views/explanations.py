@@ -1,0 +1,26 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from console.access import ConsoleRequest, console_view
+from console.forms.facts import QueryForm
+from console.views import lookups
+from memory.explaining import explain
+
+_TONES = {"remembered": "ok", "recalled": "ok", "job_failed": "danger"}
+
+
+@console_view
+def why(request: ConsoleRequest, conversation_id: int, position: int) -> HttpResponse:
+    """The query comes by POST, so that users' words stay out of URLs. Nothing is written."""
+    conversation = lookups.conversation(request.actor, conversation_id)
+    message = lookups.message(conversation, position)
+    form = QueryForm.of(request)
+    answer = explain(conversation, message, form.cleaned_data["query"] if form.is_valid() else "")
+    context = {
+        "conversation": conversation,
+        "message": message,
+        "form": form,
+        "answer": answer,
+        "tone": _TONES.get(answer.reason, "accent"),
+    }
+    return render(request, "conversations/why.html", context, status=form.status)

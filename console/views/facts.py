@@ -1,0 +1,99 @@
+"""One fact: its evidence and history, and what a member can do to it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from agents import definitions
+from console.access import ConsoleRequest, console_view
+from console.forms.base import ServiceForm
+from console.forms.facts import FactForm
+from console.views import lookups
+from console.views.sections import section
+from memory.facts import editing, reading
+from memory.models import Fact, Space
+from memory.privacy import forgetting, periods
+
+_HISTORY_ON_A_PAGE = 20
+
+
+@console_view
+def show(request: ConsoleRequest, space_id: int, fact: str) -> HttpResponse:
+    space, _ = lookups.user(request.actor, space_id)
+    found = reading.get(space, fact)
+    history = section(request, "history", reading.with_sources(reading.history_of(space, found)), _HISTORY_ON_A_PAGE)
+    context = {
+        "space": space,
+        "fact": found,
+        "definition": definitions.list_definitions(request.actor).filter(slug=found.definition).first(),
+        "sources": sources(space, found),
+        "history": history,
+        "history_rows": [(each, sources(space, each)) for each in history.rows],
+    }
+    return render(request, "facts/show.html", context)
+
+
+@console_view
+def add(request: ConsoleRequest, space_id: int) -> HttpResponse:
+    space, user_id = lookups.user(request.actor, space_id)
+    form = FactForm.of(request)
+    if form.submit(
+        lambda: editing.add_fact(actor=request.actor, agent=space.agent, user_id=user_id, data=form.values())
+    ):
+        messages.success(request, "Fact added.")
+        return redirect(reverse("user", args=[space_id], fragment="facts"))
+    return render(request, "facts/edit.html", {"space": space, "form": form}, status=form.status)
+
+
+@console_view
+def correct(request: ConsoleRequest, space_id: int, fact: str) -> HttpResponse:
+    space, user_id = lookups.user(request.actor, space_id)
+    found = reading.get(space, fact)
+    form = FactForm.of(request, initial={"text": found.text, "category": found.category})
+    if form.submit(
+        lambda: editing.correct_fact(
+            actor=request.actor, agent=space.agent, user_id=user_id, fact_id=fact, data=form.values()
+        )
+    ):
+        messages.success(request, "Fact corrected.")
+        return redirect("fact", space_id, found.uid)
+    context = {"space": space, "fact": found, "form": form, "sources": sources(space, found)}
+    return render(request, "facts/edit.html", context, status=form.status)
+
+
+@console_view
+def forget(request: ConsoleRequest, space_id: int, fact: str) -> HttpResponse:
+    space, user_id = lookups.user(request.actor, space_id)
+    found = reading.get(space, fact)
+    form = ServiceForm.of(request)
+    form.submit(lambda: editing.forget_fact(actor=request.actor, agent=space.agent, user_id=user_id, fact_id=fact))
+    if form.is_valid():
+        messages.success(request, "Fact forgotten.")
+        return redirect(reverse("user", args=[space_id], fragment="facts"))
+    context = {
+        "space": space,
+        "fact": found,
+        "form": form,
+        "sources": sources(space, found),
+        "loss": forgetting.preview_fact(space, found),
+    }
+    return render(request, "facts/forget.html", context, status=form.status)
+
+
+@console_view
+@require_POST
+def restore(request: ConsoleRequest, space_id: int, fact: str) -> HttpResponse:
+    space, user_id = lookups.user(request.actor, space_id)
+    restored = editing.restore_fact(actor=request.actor, agent=space.agent, user_id=user_id, fact_id=fact)
+    messages.success(request, "Replacement undone. The fact that had replaced this one stays too.")
+    return redirect("fact", space_id, restored.uid)
+
+
+def sources(space: Space, fact: Fact) -> list[tuple[Any, str | None]]:
+    """Each piece of evidence with its quote, which is None once retention has taken the message."""
+    cutoffs = periods.cutoffs(space)
+    return [(evidence, reading.quote(evidence, cutoffs)) for evidence in fact.evidence.all()]

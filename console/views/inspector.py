@@ -1,0 +1,74 @@
+"""What a model would get for an input, under the saved settings or under others. Nothing here writes."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.forms import BoundField
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from agents import agents
+from agents.errors import Invalid
+from agents.models import Agent
+from agents.validation import parse
+from console import inspection
+from console.access import ConsoleRequest, console_view
+from console.forms.configuration import ConfigurationForm
+from console.forms.inspector import InspectorForm
+from memory.context.building import Context, ContextRequest, build
+from memory.models import Conversation, Space
+from memory.people import spaces
+
+
+@console_view
+def inspector(request: ConsoleRequest, agent: str) -> HttpResponse:
+    """The Configuration tab posts its unsaved form here too, with no subject or input."""
+    saved = agents.get_agent(request.actor, agent)
+    form = InspectorForm(request.POST, request.GET, actor=request.actor, agent=saved)
+    settings = ConfigurationForm(request.POST if request.method == "POST" else None, agent=saved)
+    tried: Agent | None = saved
+    if settings.is_bound:
+        tried = settings.submit(lambda: agents.preview_agent(agent=saved, data=settings.values()))
+    groups = [(group, fields, [each for each in fields if _changed(each)]) for group, fields in settings.groups()]
+    changes = [each for _, _, changed in groups for each in changed] if tried else []
+    context: dict[str, Any] = {
+        "agent": saved,
+        "form": form,
+        "settings": settings,
+        "groups": [
+            (group, fields, bool(changed) or any(f.errors for f in fields)) for group, fields, changed in groups
+        ],
+        "changes": [(each.label, _in_words(each, each.initial), _in_words(each, each.data)) for each in changes],
+        "previewed": [(name, value) for name, value in request.POST.items() if name not in form.fields],
+    }
+    if tried and (built := form.submit(lambda: _build(tried, form))):
+        context["result"] = inspection.describe(built, _space(tried, form))
+        if changes:
+            # The saved settings may be what leaves the input no room.
+            with suppress(Invalid):
+                context["difference"] = inspection.compare(_build(saved, form), built)
+    return render(request, "inspector/show.html", context, status=max(form.status, settings.status))
+
+
+def _build(agent: Agent, form: InspectorForm) -> Context:
+    return build(agent, parse(ContextRequest, form.body()))
+
+
+def _space(agent: Agent, form: InspectorForm) -> Space | None:
+    space = form.about.space if isinstance(form.about, Conversation) else form.about
+    if space is None:
+        return spaces.pool(agent)
+    space.agent = agent
+    return space
+
+
+def _changed(setting: BoundField) -> bool:
+    return setting.form.is_bound and setting.field.has_changed(setting.initial, setting.data)
+
+
+def _in_words(setting: BoundField, value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if value is None or value == "":
+        return "not set"
+    return str(dict(getattr(setting.field, "choices", ())).get(value, setting.field.prepare_value(value)))
