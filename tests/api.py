@@ -1,6 +1,7 @@
 """The API as an app sees it, in the test's own process, and the worker's part run by hand."""
 
 import json
+import uuid
 from urllib.parse import quote
 
 from django.test import Client
@@ -39,6 +40,8 @@ def chat(*texts):
 
 
 class Api:
+    agent = "support"
+
     def __init__(self, workspace, scopes=("admin",), agents=()):
         self.key, self.secret = create_key(actor=Actor.system(workspace.pk), name="tests", scopes=scopes, agents=agents)
         self.client = Client(headers={"X-API-Key": self.secret})
@@ -66,24 +69,49 @@ class Api:
     def delete(self, path, expect=204):
         return self.request("DELETE", path, expect=expect)
 
-    def configure(self, agent="support", **configuration):
-        return self.patch(f"/agents/{agent}", {"configuration": configuration})
+    def configure(self, agent=None, **configuration):
+        return self.patch(f"/agents/{agent or self.agent}", {"configuration": configuration})
 
-    def say(self, *texts, conversation="c1", user="ada", agent="support", flush=False):
-        path = f"/agents/{agent}/conversations/{quote(conversation, safe='')}"
+    def say(self, *texts, conversation="c1", user="ada", agent=None, flush=False):
+        path = f"/agents/{agent or self.agent}/conversations/{quote(conversation, safe='')}"
         stored = self.post(f"{path}/messages", {"user_id": user, "messages": chat(*texts)})["messages"]
         if flush:
             self.post(f"{path}/flush", expect=202)
         return stored
 
-    def context(self, agent="support", **body):
-        return self.post(f"/agents/{agent}/context", body, expect=200)
+    def context(self, agent=None, **body):
+        return self.post(f"/agents/{agent or self.agent}/context", body, expect=200)
 
-    def recall(self, query, user="ada", agent="support", **body):
-        return self.post(f"/agents/{agent}/memory/users/{user}/recall", {"query": query, **body}, expect=200)["results"]
+    def recall(self, query, user="ada", agent=None, **body):
+        return self.post(
+            f"/agents/{agent or self.agent}/memory/users/{user}/recall", {"query": query, **body}, expect=200
+        )["results"]
 
-    def facts(self, user="ada", agent="support", superseded=False):
-        return self.get(f"/agents/{agent}/memory/users/{user}/facts?limit=1000&superseded={superseded}")["results"]
+    def facts(self, user="ada", agent=None, superseded=False):
+        return self.get(f"/agents/{agent or self.agent}/memory/users/{user}/facts?limit=1000&superseded={superseded}")[
+            "results"
+        ]
 
-    def export(self, user="ada", agent="support"):
-        return self.get(f"/agents/{agent}/memory/users/{user}/export")
+    def export(self, user="ada", agent=None):
+        return self.get(f"/agents/{agent or self.agent}/memory/users/{user}/export")
+
+
+class LiveApi(Api):
+    """The same calls over HTTP, to an agent of its own in a real service, whose workers do the background work."""
+
+    def __init__(self, service, client):
+        self.service, self.client, self.agent = service, client, f"agent-{uuid.uuid4().hex[:8]}"
+
+    def request(self, method, path, body=None, *, expect=None):
+        response = self.client.request(method, path, content=b"" if body is None else json.dumps(body).encode())
+        if expect is None:
+            return response
+        assert response.status_code == expect, response.text
+        return response.json() if response.content else None
+
+    def settle(self):
+        return self.service.wait_idle(self.client)
+
+    def jobs(self, **wanted):
+        mine = [job for job in self.get("/jobs?limit=1000")["results"] if job["agent"] == self.agent]
+        return [job for job in mine if wanted.items() <= job.items()]

@@ -10,8 +10,9 @@ from agents.actors import Actor
 from agents.agents import create_agent
 from agents.models import Member
 from agents.workspaces import ensure_workspace
-from tests.api import ALL_SOURCES, Api
+from tests.api import ALL_SOURCES, Api, LiveApi
 from tests.model_server import ModelServer
+from tests.service import Service
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -87,3 +88,21 @@ def provided(api, agent, model):
     """The agent `support`, with the scripted model as its provider `scripted`."""
     api.post("/providers", {"id": "scripted", "base_url": model.url, "model": "small", "api_key": "sk-scripted"})
     api.patch("/agents/support", {"provider": "scripted"})
+
+
+@pytest.fixture(scope="session")
+def _shared_service():
+    with Service(env={"MEMORY_JOB_RETRY_SECONDS": 0.05, "MEMORY_SWEEP_SECONDS": 0.2}) as service:
+        yield service, service.client()
+
+
+@pytest.fixture
+def live(_shared_service, model):
+    """A real service, and in it a new agent that extracts facts with the scripted model as its provider."""
+    api = LiveApi(*_shared_service)
+    api.post("/providers", {"id": api.agent, "base_url": model.url, "model": "small", "api_key": "sk-scripted"})
+    api.post("/agents", {"id": api.agent, "provider": api.agent, "sources": {"facts": ALL_SOURCES["sources"]["facts"]}})
+    yield api
+    model.gate.set()
+    api.delete(f"/agents/{api.agent}")
+    api.settle()
