@@ -32,8 +32,7 @@ def extract_facts(job: Job) -> Landing:
     elif agent.provider:
         found = with_model.find(Model(agent.provider, agent), messages, definitions, _known(space, new), space.zone)
     else:
-        # This method reads each message by itself, so the turns shared with the last segment hold nothing new.
-        found = Extraction(without_model.find(new, definitions))
+        found = Extraction(without_model.find(messages, definitions, skip=len(messages) - len(new)))
     for finding in found.findings:
         attributes.resolve_date(finding, space.zone)
     unproven = {str(message.position): "no_quote" for _, cited in found.unproven for message in cited}

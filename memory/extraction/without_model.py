@@ -9,13 +9,16 @@ from memory.models import Fact, Message
 from memory.recall import embedders
 
 
-def find(messages: Sequence[Message], definitions: Sequence[Definition]) -> list[Finding]:
-    own = [message for message in messages if message.role == "user"]
+def find(messages: Sequence[Message], definitions: Sequence[Definition], *, skip: int = 0) -> list[Finding]:
+    """The first `skip` messages have been read before, and only show what the next one replies to."""
+    places = [place for place, message in enumerate(messages) if place >= skip and message.role == "user"]
+    own = [messages[place] for place in places]
+    before = [messages[place - 1].text if place and messages[place - 1].role != "user" else "" for place in places]
     by_slug = {definition.slug: definition for definition in definitions}
     examples = {slug: definition.examples for slug, definition in by_slug.items() if definition.examples}
     if not own or not examples:
         return []
-    statements = find_statements([message.text for message in own], examples, embedders.local_embedder().embed)
+    statements = find_statements([message.text for message in own], examples, embedders.local_embedder().embed, before)
     return [
         Finding(
             text=statement.text,

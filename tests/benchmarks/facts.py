@@ -2,7 +2,7 @@
 
 Usage: python -m tests.benchmarks.facts PATH
 
-Each speaker in turn is the user, and each message is judged on its own. The method's few constants were set on the
+Each speaker in turn is the user. The method's few constants were set on the
 first five conversations, so figures for those are not held out.
 """
 
@@ -13,20 +13,26 @@ import re
 import django
 
 from agents.default_definitions import DEFAULTS
-from memory.extraction.builtin.facts import find_statements
 from tests.benchmarks import locomo
 
 FIRST_PERSON = re.compile(r"\b(?:i|my|we|our)\b", re.I)
-EXAMPLES = {definition["slug"]: definition["examples"] for definition in DEFAULTS if definition["kind"] == "facts"}
 
 
-def turns_with_facts(user, embed):
+def turns_with_facts(user):
+    # These need Django to be set up.
+    from agents.models import Definition
+    from memory.extraction import without_model
+    from memory.models import Message
+
+    definitions = [Definition(**each) for each in DEFAULTS if each["kind"] == "facts"]
     found = set()
     for session in user.sessions:
         for speaker in user.observed:
-            own = [message for message in session.messages if message.name == speaker]
-            statements = find_statements([message.content for message in own], EXAMPLES, embed)
-            found |= {own[statement.index].id for statement in statements}
+            said = [
+                Message(key=each.id, role="user" if each.name == speaker else "assistant", text=each.content)
+                for each in session.messages
+            ]
+            found |= {finding.quotes[0].message.key for finding in without_model.find(said, definitions)}
     return found
 
 
@@ -40,12 +46,12 @@ def scores(hits, found, wanted):
     return f"{hits / max(found, 1):9.3f} {hits / wanted:6.3f} {2 * hits / (found + wanted):6.3f}"
 
 
-def report(users, embed):
+def report(users):
     print(f"{'':12} {'built-in':>23}   {'first-person baseline':>23}")
     print(f"{'conversation':12} {'precision recall     F1':>23}   {'precision recall     F1':>23}")
     ours, baseline = [], []
     for user in users:
-        ours.append(tally(user, turns_with_facts(user, embed)))
+        ours.append(tally(user, turns_with_facts(user)))
         baseline.append(tally(user, {message.id for message in user.messages if FIRST_PERSON.search(message.content)}))
         print(f"{user.id:12} {scores(*ours[-1])}   {scores(*baseline[-1])}")
     totals = [scores(*map(sum, zip(*tallies, strict=True))) for tallies in (ours, baseline)]
@@ -58,9 +64,7 @@ def main():
     users = locomo.load(parser.parse_args().path)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     django.setup()
-    from memory.recall.embedders import local_embedder
-
-    report(users, local_embedder().embed)
+    report(users)
 
 
 if __name__ == "__main__":

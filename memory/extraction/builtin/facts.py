@@ -10,7 +10,7 @@ from memory.extraction.builtin import grammar
 from memory.extraction.builtin.claims import claims
 from memory.extraction.builtin.likeness import Embed, likeness
 from memory.extraction.builtin.small_talk import SMALL_TALK
-from memory.extraction.builtin.substance import substance
+from memory.extraction.builtin.substance import WEAK, substance
 from memory.extraction.builtin.words import content_words, is_reaction
 
 __all__ = ["Embed", "Statement", "find_statements"]
@@ -42,8 +42,14 @@ class Statement:
     """From 0.5 for one that only just counts up to 1. It orders statements and is not a probability."""
 
 
-def find_statements(texts: Sequence[str], examples: Mapping[str, Sequence[str]], embed: Embed) -> list[Statement]:
-    """The statements in a user's own messages, each under the definition whose examples it is most like."""
+def find_statements(
+    texts: Sequence[str], examples: Mapping[str, Sequence[str]], embed: Embed, replies_to: Sequence[str] = ()
+) -> list[Statement]:
+    """The statements in a user's own messages, each under the definition whose examples it is most like.
+
+    `replies_to` has, for each text, what the other side said just before it.
+    """
+    answers = {index for index, before in enumerate(replies_to) if "?" in before}
     slugs = [slug for slug in examples if examples[slug]]
     # Examples with no English first person, as in another language, ask for sentences that have none either.
     impersonal = any(not _has_speaker(example) for slug in slugs for example in examples[slug])
@@ -60,7 +66,7 @@ def find_statements(texts: Sequence[str], examples: Mapping[str, Sequence[str]],
     return [
         Statement(index, claim, slugs[int(row.argmax())], _is_preference(claim), confidence)
         for (index, claim), row, chatter in zip(candidates, by_definition, small_talk, strict=True)
-        if (confidence := _confidence(claim, float(row.max()), float(chatter)))
+        if (confidence := _confidence(claim, float(row.max()), float(chatter), index in answers))
     ]
 
 
@@ -70,13 +76,14 @@ def _candidates(text: str, impersonal: bool) -> Iterator[str]:
             yield claim
 
 
-def _confidence(claim: str, like_examples: float, like_small_talk: float) -> float:
+def _confidence(claim: str, like_examples: float, like_small_talk: float, answers: bool) -> float:
     """Zero for a claim that is not a fact."""
     if like_examples < LEAST_LIKENESS:
         return 0.0
     if not _has_speaker(claim):
         return min(1.0, like_examples) if like_examples >= CLOSE_LIKENESS else 0.0
-    surplus = like_examples + substance(claim) - ENOUGH
+    # Someone who has just been asked is more likely to be telling than chatting.
+    surplus = like_examples + substance(claim) + WEAK * answers - ENOUGH
     if surplus >= 0:
         return min(1.0, 0.5 + surplus / 2)
     return 0.5 if _is_plain(claim) and like_examples - like_small_talk >= PLAIN_MARGIN else 0.0
