@@ -22,6 +22,7 @@ MODEL_DIR = env.path("MEMORY_MODEL_DIR", platformdirs.user_cache_path("memory-co
 SECRET_KEY = env.secret("MEMORY_SECRET_KEY", DATA_DIR / "secret.key")
 # Apart from SECRET_KEY, so that rotating that one does not orphan the digests that stand in for erased people.
 DIGEST_KEY = env.secret("MEMORY_DIGEST_KEY", DATA_DIR / "digest.key")
+OPENAI_API_KEY = env.text("OPENAI_API_KEY")
 
 # Memory
 

@@ -29,4 +29,5 @@ urlpatterns = [
     path("keys/<int:key_id>/revoke", keys.revoke, name="key-revoke"),
     path("audit", audit.index, name="audit"),
     path("", include("console.views.people_urls")),
+    path("", include("console.views.provider_urls")),
 ]

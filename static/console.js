@@ -42,6 +42,16 @@ onClick("[data-copy]", async (button) => {
 onClick("[data-dismiss]", (button) => button.closest(".toast").remove());
 onClick("[data-print]", () => print());
 
+// A known model brings its window, unless the one in the form is the member's own.
+document.addEventListener("input", ({ target }) => {
+  if (target.list?.id !== "known-models") return;
+  const known = [...target.list.options];
+  const chosen = known.find((option) => option.value === target.value);
+  const size = target.form.elements.context_window;
+  const suggested = !size.value || known.some((option) => option.dataset.window === size.value);
+  if (chosen && suggested) size.value = chosen.dataset.window;
+});
+
 document.addEventListener("DOMContentLoaded", () => {
   markTheme();
   document.querySelector("[aria-invalid=true]")?.focus();

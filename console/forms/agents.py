@@ -1,14 +1,32 @@
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, cast
 
 from django import forms
 from django.utils.text import slugify
 
+from agents.models import Provider
 from agents.presets import PRESETS
 from console.forms.base import Described, ServiceForm
 from console.forms.fields import LongTextField
+from console.forms.providers import provider_choices
 
 
-class AgentForm(ServiceForm):
+class _WithProvider(ServiceForm):
+    provider = forms.TypedChoiceField(
+        label="Provider",
+        required=False,
+        empty_value=None,
+        help_text="Built-in is free and stays on this server, but only picks out the user's own sentences. A provider "
+        "rewrites them as short facts, fills attributes, replaces outdated facts and writes real summaries. It is sent "
+        "the messages, and costs tokens.",
+    )
+
+    def __init__(self, *args: Any, providers: Iterable[Provider], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        cast(forms.ChoiceField, self.fields["provider"]).choices = provider_choices(providers)
+
+
+class AgentForm(_WithProvider):
     name = forms.CharField(label="Name", help_text="Shown in the console only.")
     system_prompt = LongTextField(
         label="System prompt",
@@ -17,7 +35,7 @@ class AgentForm(ServiceForm):
     )
 
 
-class NewAgentForm(ServiceForm):
+class NewAgentForm(_WithProvider):
     name = forms.CharField(label="Name", help_text="Shown in the console only.")
     id = forms.CharField(label="Id", required=False, help_text="Permanent. Made from the name if left empty.")
     preset = forms.ChoiceField(
@@ -37,6 +55,7 @@ class NewAgentForm(ServiceForm):
             "id": typed["id"] or slugify(typed["name"])[:64],
             "name": typed["name"],
             "system_prompt": typed["system_prompt"],
+            "provider": typed["provider"],
             "memory": {"type": typed["preset"]},
         }
 

@@ -1,85 +1,51 @@
-"""The Configuration tab. To add a setting or a group of them, add it to GROUPS; nothing else changes."""
+"""The Configuration tab's form. Its settings are listed in configuration_groups.py."""
 
 import copy
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from functools import reduce
 from typing import Any
 
 from django import forms
 
 from agents import agents
+from agents.errors import Conflict, Invalid
 from agents.models import Agent
 from console.forms.base import ServiceForm
-from console.forms.fields import ShareField, WholeNumberField
+from console.forms.configuration_groups import GROUPS, Group
 
-
-@dataclass(frozen=True)
-class Group:
-    title: str
-    description: str
-    settings: dict[str, forms.Field]
-    """Fields by their dotted path in the agent's API form. The last part of the path names the form's field."""
-
-
-def _toggle(label: str, help_text: str) -> forms.BooleanField:
-    return forms.BooleanField(label=label, help_text=help_text, required=False)
-
-
-GROUPS = [
-    Group(
-        "Memory Extraction",
-        "How messages become memory, and how much of it goes into each context.",
-        {
-            "configuration.segment_size": WholeNumberField(
-                label="Segment Size",
-                help_text="Messages per extraction. Smaller segments remember sooner and cost more runs.",
-            ),
-            "configuration.overlap": ShareField(
-                label="Overlap Percentage",
-                help_text="What adjacent segments share, as 0.2 or 20%. More splits fewer facts but costs more runs.",
-            ),
-            "configuration.max_window_size": WholeNumberField(
-                label="Max Window Size",
-                help_text="Recent messages shown word for word, at their full token cost. Empty means as many as fit.",
-                required=False,
-                widget=forms.TextInput({"placeholder": "As many as fit"}),
-            ),
-            "configuration.top_k": WholeNumberField(
-                label="Top K",
-                help_text="Remembered items added per look-up. A higher number misses less and costs more tokens.",
-            ),
-            "configuration.include_agent_messages": _toggle(
-                "Include Agent Messages",
-                "Extraction and recall also read the agent's replies. Off, they read only the user, and cost less.",
-            ),
-            "configuration.enable_agent_summary": _toggle(
-                "Enable Agent Summary",
-                "Keeps one summary per user that carries over from chat to chat. Costs one run per segment.",
-            ),
-            "configuration.enable_conversation_summary": _toggle(
-                "Enable Conversation Summary",
-                "Keeps the gist of the current chat as messages leave the window. Costs a run every few messages.",
-            ),
-        },
-    ),
-]
-
-
-def _name(path: str) -> str:
-    return path.rpartition(".")[2]
-
-
+_BUDGET = "configuration.budget"
 _SETTINGS = {path: field for group in GROUPS for path, field in group.settings.items()}
 
 
+def _name(path: str) -> str:
+    return path.partition(".")[2].replace(".", "_")
+
+
 class ConfigurationForm(ServiceForm):
-    def __init__(self, *args: Any, agent: Agent, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, agent: Agent, fill: Mapping[str, Any] | None = None, **kwargs: Any) -> None:
+        """`fill` has values, by field name, that replace what was typed."""
         super().__init__(*args, **kwargs)
         saved = agents.describe(agent)
         for path, field in _SETTINGS.items():
             self.fields[_name(path)] = copy.deepcopy(field)
             self.initial[_name(path)] = reduce(dict.__getitem__, path.split("."), saved)
+        if self.is_bound:
+            given = self._unsent() | dict(fill or {})
+            typed = {self.add_prefix(name): self._typed(name, value) for name, value in given.items()}
+            self.data = dict(self.data.items()) | typed
+
+    def _unsent(self) -> dict[str, Any]:
+        """The saved values of what the request lacks. A toggle that is off is never sent, so it goes by its group."""
+        unsent = {}
+        for group in GROUPS:
+            missing = [name for path in group.settings if self.add_prefix(name := _name(path)) not in self.data]
+            for name in missing:
+                if len(missing) == len(group.settings) or not isinstance(self.fields[name], forms.BooleanField):
+                    unsent[name] = self.initial[name]
+        return unsent
+
+    def _typed(self, name: str, value: Any) -> str:
+        return "" if value is None or value is False else str(self.fields[name].prepare_value(value))
 
     def groups(self) -> Iterator[tuple[Group, list[forms.BoundField]]]:
         for group in GROUPS:
@@ -89,9 +55,21 @@ class ConfigurationForm(ServiceForm):
         """The body of a PATCH, which leaves every setting that the form lacks as it is."""
         body: dict[str, Any] = {}
         for path in _SETTINGS:
-            *parents, name = path.split(".")
-            reduce(lambda part, key: part.setdefault(key, {}), parents, body)[name] = self.cleaned_data[name]
+            *parents, key = path.split(".")
+            reduce(lambda part, key: part.setdefault(key, {}), parents, body)[key] = self.cleaned_data[_name(path)]
         return body
 
     def field_for(self, path: str) -> str:
         return _name(path)
+
+    def _show(self, refusal: Invalid | Conflict) -> None:
+        fields = {path: [self._reword(each) for each in problems] for path, problems in refusal.fields.items()}
+        if problems := fields.pop(_BUDGET, None):
+            # Under the last share, where a sum belongs.
+            self.add_error(_name(f"{_BUDGET}.response"), f"{problems[0]} Change any of the five.")
+        if fields or not problems:
+            super()._show(Invalid(refusal.message, fields))
+
+    def _reword(self, problem: str) -> str:
+        label = str(self.fields["summarize_after"].label)
+        return problem.replace("Input should be", "Must be").replace("summarize_after", label)

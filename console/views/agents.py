@@ -2,7 +2,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from agents import agents
+from agents import agents, providers
 from console.access import ConsoleRequest, console_view
 from console.forms.agents import AgentForm, DeleteAgentForm, NewAgentForm
 from memory.privacy import erasure
@@ -16,7 +16,7 @@ def index(request: ConsoleRequest) -> HttpResponse:
 
 @console_view
 def create(request: ConsoleRequest) -> HttpResponse:
-    form = NewAgentForm.of(request)
+    form = NewAgentForm.of(request, providers=providers.list_providers(request.actor))
     if agent := form.submit(lambda: agents.create_agent(actor=request.actor, data=form.values())):
         messages.success(request, f"Created {agent.name}.")
         return redirect("agent-sources", agent.slug)
@@ -26,7 +26,7 @@ def create(request: ConsoleRequest) -> HttpResponse:
 @console_view
 def edit(request: ConsoleRequest, agent: str) -> HttpResponse:
     found = agents.get_agent(request.actor, agent)
-    form = AgentForm.of(request, initial={"name": found.name, "system_prompt": found.system_prompt})
+    form = AgentForm.of(request, initial=agents.describe(found), providers=providers.list_providers(request.actor))
     if form.submit(lambda: agents.update_agent(actor=request.actor, slug=agent, data=form.cleaned_data)):
         messages.success(request, "Agent saved.")
         return redirect("agent", agent)

@@ -1,19 +1,61 @@
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from agents import agents
+from agents import agents, effects
+from agents.models import Agent
+from agents.presets import PRESETS
 from console.access import ConsoleRequest, console_view
 from console.forms.configuration import ConfigurationForm
 from console.views.sources import mismatches
+from memory.privacy import retention
 
 
 @console_view
 def configuration(request: ConsoleRequest, agent: str) -> HttpResponse:
+    """A POST saves, unless it asks for a `preset` or only for the `effects` of what is typed."""
     found = agents.get_agent(request.actor, agent)
-    form = ConfigurationForm.of(request, agent=found)
-    if form.submit(lambda: agents.update_agent(actor=request.actor, slug=agent, data=form.values())):
-        messages.success(request, "Configuration saved.")
-        return redirect("agent-configuration", agent)
-    context = {"agent": found, "form": form, "mismatches": mismatches(found)}
+    form = ConfigurationForm.of(request, agent=found, fill=_fill(request))
+    draft = form.submit(lambda: effects.with_settings(found, form.values())) if form.is_bound else found
+    context = {"agent": found, "form": form, "draft": draft, "trigger": draft and effects.summary_trigger(draft)}
+    if "effects" in request.POST:
+        return render(request, "agents/effects.html", context)
+    preset = request.POST.get("preset") or request.POST.get("sources_of", "")
+    sources = effects.preset_sources(found, preset) if preset in PRESETS else {}
+    if draft and form.is_bound and "preset" not in request.POST:
+        context["removal"] = _unconfirmed_removal(request, found, draft)
+        if not context["removal"] and form.submit(
+            lambda: agents.update_agent(actor=request.actor, slug=agent, data=form.values() | {"sources": sources})
+        ):
+            messages.success(request, "Configuration saved.")
+            return redirect("agent-configuration", agent)
+    context |= {"mismatches": mismatches(found), "presets": PRESETS, "preset": preset, "sources": _changes(sources)}
+    context["filled"] = PRESETS.get(request.POST.get("preset", ""))
     return render(request, "agents/configuration.html", context, status=form.status)
+
+
+def _fill(request: ConsoleRequest) -> dict[str, Any]:
+    if (preset := request.POST.get("preset")) in PRESETS:
+        return effects.preset_settings(preset)
+    return effects.SUGGESTED_PERIODS if "suggested_retention" in request.POST else {}
+
+
+def _changes(sources: dict[str, Any]) -> list[str]:
+    labels = {"agent_summary": "Agent Summary", "conversation_summary": "Conversation Summary", "facts": "Memory Facts"}
+    return [f"{labels[tag]} {'gets the defaults' if slugs else 'is emptied'}" for tag, slugs in sources.items()]
+
+
+def _unconfirmed_removal(request: ConsoleRequest, agent: Agent, draft: Agent) -> dict[str, Any] | None:
+    """What shorter periods would delete. A confirmation holds only for the periods that it was asked about."""
+    periods = "/".join(str(days or "") for days in effects.periods(draft.retention_settings))
+    if not effects.shortens(agent.retention_settings, draft.retention_settings):
+        return None
+    if request.POST.get("confirmed") == periods:
+        return None
+    counts = retention.preview(agent, draft.retention_settings)
+    total = sum(count for _, count in counts)
+    if not total and "suggested_retention" in request.POST:
+        return None
+    return {"periods": periods, "counts": counts, "total": total}

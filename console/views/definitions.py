@@ -8,6 +8,7 @@ from agents import agents, definitions
 from console.access import ConsoleRequest, console_view
 from console.forms.base import ServiceForm
 from console.forms.definitions import DefinitionForm, NewDefinitionForm
+from console.forms.trials import TrialForm
 
 
 @console_view
@@ -26,7 +27,11 @@ def index(request: ConsoleRequest) -> HttpResponse:
 @console_view
 def show(request: ConsoleRequest, definition: str) -> HttpResponse:
     found = definitions.get_definition(request.actor, definition)
-    return render(request, "definitions/show.html", {"definition": found, "agents": definitions.agents_using(found)})
+    trial = TrialForm(request)
+    if trial.is_bound:
+        trial.run(definitions.describe(found))
+    context = {"definition": found, "agents": definitions.agents_using(found), "trial": trial}
+    return render(request, "definitions/show.html", context, status=trial.status)
 
 
 @console_view
@@ -42,20 +47,28 @@ def duplicate(request: ConsoleRequest, definition: str) -> HttpResponse:
 
 def _create(request: ConsoleRequest, start: dict[str, Any]) -> HttpResponse:
     form = NewDefinitionForm.of(request, start=start)
-    if created := form.submit(lambda: definitions.create_definition(actor=request.actor, data=form.values())):
+    trial = TrialForm(request)
+    if trial.is_bound:
+        trial.run_edited(form)
+    elif created := form.submit(lambda: definitions.create_definition(actor=request.actor, data=form.values())):
         messages.success(request, f"Created {created.name}. Select it on an agent's Memory Sources tab to use it.")
         return redirect("definition", created.slug)
-    return render(request, "definitions/create.html", {"form": form, "is_copy": bool(start)}, status=form.status)
+    context = {"form": form, "is_copy": bool(start), "trial": trial}
+    return render(request, "definitions/create.html", context, status=max(form.status, trial.status))
 
 
 @console_view
 def edit(request: ConsoleRequest, definition: str) -> HttpResponse:
     found = definitions.get_definition(request.actor, definition)
     form = DefinitionForm.of(request, start=definitions.describe(found))
-    if form.submit(lambda: definitions.update_definition(actor=request.actor, slug=definition, data=form.values())):
+    trial = TrialForm(request)
+    if trial.is_bound:
+        trial.run_edited(form)
+    elif form.submit(lambda: definitions.update_definition(actor=request.actor, slug=definition, data=form.values())):
         messages.success(request, "Definition saved.")
         return redirect("definition", definition)
-    return render(request, "definitions/edit.html", {"definition": found, "form": form}, status=form.status)
+    context = {"definition": found, "form": form, "trial": trial}
+    return render(request, "definitions/edit.html", context, status=max(form.status, trial.status))
 
 
 @console_view

@@ -29,8 +29,9 @@ def inspector(request: ConsoleRequest, agent: str) -> HttpResponse:
     tried: Agent | None = saved
     if settings.is_bound:
         tried = settings.submit(lambda: agents.preview_agent(agent=saved, data=settings.values()))
-    groups = [(group, fields, [each for each in fields if _changed(each)]) for group, fields in settings.groups()]
-    changes = [each for _, _, changed in groups for each in changed] if tried else []
+    groups = list(settings.groups())
+    every = [each for _, fields in groups for each in fields]
+    changes = [each for each in every if tried and _changed(each)]
     context: dict[str, Any] = {
         "agent": saved,
         "form": form,

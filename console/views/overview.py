@@ -4,7 +4,7 @@ from django.db.models import Count, Max, Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from agents import agents, keys
+from agents import agents, effects, keys
 from agents.models import Agent
 from console.access import ConsoleRequest, console_view
 from memory.jobs.status import status
@@ -34,9 +34,14 @@ def overview(request: ConsoleRequest) -> HttpResponse:
         ),
         "has_key": keys.list_keys(request.actor).filter(revoked_at=None).exists(),
         "command": _storing_command(request, busiest[0]) if busiest else None,
+        "unlimited": [agent for agent in listed.only("slug", "name", "retention") if _keeps_forever(agent)],
         "status": status(request.actor),
     }
     return render(request, "overview/overview.html", context)
+
+
+def _keeps_forever(agent: Agent) -> bool:
+    return not any(effects.periods(agent.retention_settings))
 
 
 def _storing_command(request: ConsoleRequest, agent: Agent) -> str:

@@ -30,7 +30,7 @@ def browser():
 
 @pytest.fixture(scope="package")
 def service(browser):
-    with Service() as service:
+    with Service(env={"MEMORY_JOB_RETRY_SECONDS": 0.05, "MEMORY_SWEEP_SECONDS": 0.3, "OPENAI_API_KEY": ""}) as service:
         yield service
 
 

@@ -1,0 +1,95 @@
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from agents import provider_presets, providers, usage
+from agents.errors import Conflict
+from agents.models import Provider
+from console.access import ConsoleRequest, console_view
+from console.forms.providers import NewProviderForm, ProviderForm
+from console.views import usage_chart
+from memory.llm.asking import ASSUMED_WINDOW
+from memory.llm.checking import check_provider
+
+_USAGE_ROWS = 15
+_SUGGESTIONS = {"models": provider_presets.KNOWN_MODELS, "windows": provider_presets.window_suggestions()}
+
+
+@console_view
+def index(request: ConsoleRequest) -> HttpResponse:
+    """A POST takes up the offer of the key in OPENAI_API_KEY."""
+    if request.method == "POST":
+        return _created(request, provider_presets.create_with_environment_key(actor=request.actor))
+    spent = list(usage.recent(request.actor, days=usage_chart.DAYS).select_related("agent"))
+    context = {
+        "providers": providers.list_providers(request.actor).prefetch_related("agents"),
+        "presets": provider_presets.PRESETS,
+        "offered": provider_presets.is_environment_key_offered(request.actor),
+        "assumed_window": ASSUMED_WINDOW,
+        "chart": usage_chart.draw(spent) if spent else None,
+        "page": Paginator(spent[::-1], _USAGE_ROWS).get_page(request.GET.get("page")),
+    }
+    return render(request, "providers/list.html", context)
+
+
+@console_view
+def create(request: ConsoleRequest) -> HttpResponse:
+    name = request.GET.get("preset", "")
+    preset = provider_presets.PRESETS.get(name)
+    form = NewProviderForm.of(request, initial=provider_presets.expand(name) if preset else {})
+    if created := form.submit(lambda: providers.create_provider(actor=request.actor, data=form.values())):
+        return _created(request, created)
+    context = {"form": form, "preset": preset, "presets": provider_presets.PRESETS, **_SUGGESTIONS}
+    return render(request, "providers/create.html", context, status=form.status)
+
+
+def _created(request: ConsoleRequest, provider: Provider) -> HttpResponse:
+    messages.success(request, f"Created {provider.slug}. Test it, then choose it on an agent's General tab.")
+    return redirect("provider", provider.slug)
+
+
+@console_view
+def edit(request: ConsoleRequest, provider: str) -> HttpResponse:
+    found = providers.get_provider(request.actor, provider)
+    form = ProviderForm.of(request, initial=providers.describe(found))
+    if saved := form.submit(lambda: providers.update_provider(actor=request.actor, slug=provider, data=form.values())):
+        if found.encrypted_key and not saved.encrypted_key and not form.cleaned_data["remove_key"]:
+            messages.warning(request, "Provider saved. Its URL changed, so its key was removed: enter it again.")
+        else:
+            messages.success(request, "Provider saved.")
+        return redirect("provider", provider)
+    return _editor(request, found, form)
+
+
+@console_view
+@require_POST
+def check(request: ConsoleRequest, provider: str) -> HttpResponse:
+    result = check_provider(actor=request.actor, slug=provider)
+    if request.htmx:
+        return render(request, "providers/check.html", {"check": result})
+    found = providers.get_provider(request.actor, provider)
+    return _editor(request, found, ProviderForm(initial=providers.describe(found)), check=result)
+
+
+def _editor(request: ConsoleRequest, provider: Provider, form: ProviderForm, **more: Any) -> HttpResponse:
+    context = {"provider": provider, "form": form, "agents": provider.agents.order_by("id"), **_SUGGESTIONS, **more}
+    return render(request, "providers/edit.html", context, status=form.status)
+
+
+@console_view
+def delete(request: ConsoleRequest, provider: str) -> HttpResponse:
+    found, status = providers.get_provider(request.actor, provider), 200
+    if request.method == "POST":
+        try:
+            providers.delete_provider(actor=request.actor, slug=provider)
+        except Conflict as refusal:
+            status = refusal.status
+        else:
+            messages.success(request, f"Deleted {provider}.")
+            return redirect("providers")
+    context = {"provider": found, "agents": found.agents.order_by("id")}
+    return render(request, "providers/delete.html", context, status=status)
