@@ -1,23 +1,14 @@
 """What an agent's settings come to where they limit one another, and what a change to them would mean."""
 
-import copy
 from typing import Any
 
-from agents import agents, presets, slugs
+from agents import agents, presets
 from agents.configuration import Retention
 from agents.models import Agent
 from agents.validation import parse
 
 PERIODS = ("conversation_history_days", "summaries_days", "long_term_memory_days")
 SUGGESTED_PERIODS = dict(zip(PERIODS, (30, 90, 365), strict=True))
-
-
-def with_settings(agent: Agent, data: Any) -> Agent:
-    """An unsaved copy of the agent, with the settings in the body of a PATCH. Refuses what saving would."""
-    spec = parse(agents.AgentSpec, slugs.patched(agents.describe(agent), data))
-    draft = copy.copy(agent)
-    draft.config, draft.session_settings, draft.retention_settings = spec.configuration, spec.session, spec.retention
-    return draft
 
 
 def summary_trigger(agent: Agent) -> int:
@@ -40,6 +31,8 @@ def preset_settings(preset: str) -> dict[str, Any]:
 
 def preset_sources(agent: Agent, preset: str) -> dict[str, Any]:
     """The tags that must change to match a preset. One that it needs keeps the definitions that it already has."""
+    if preset not in presets.PRESETS:
+        return {}
     selected = agents.describe(agent)["sources"]
     return {tag: wanted for tag, wanted in _expand(preset)["sources"].items() if bool(wanted) != bool(selected[tag])}
 

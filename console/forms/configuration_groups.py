@@ -92,7 +92,7 @@ GROUPS = [
             ),
             "configuration.recent_messages": _number(
                 "Recent Messages",
-                "The newest messages, which a run leaves for the next. Below Summarize After; close to it costs more runs.",
+                "The newest messages, which a run leaves out. Keep it well below Summarize After for fewer runs.",
             ),
             "configuration.summary_max_tokens": _number(
                 "Summary Max Tokens",
@@ -103,8 +103,8 @@ GROUPS = [
             ),
             "configuration.compaction": forms.ChoiceField(
                 label="Compaction",
-                help_text="What becomes of messages that leave the window. Dropping is free. The other two cost summary "
-                "runs, and drop too while the conversation summary is off.",
+                help_text="What becomes of messages that leave the window. Dropping is free. The other two cost "
+                "summary runs, and drop too while the conversation summary is off.",
                 choices=[
                     ("truncate_oldest", "Drop the oldest"),
                     ("sliding_window_summary", "Summarise them"),
@@ -142,7 +142,7 @@ GROUPS = [
         {
             "configuration.context_window": _number(
                 "Context Window",
-                "Tokens for a context and its reply: the most that one call can cost. A provider's smaller window wins.",
+                "Tokens for a context and its reply: the most that a call costs. A provider's smaller window wins.",
             ),
             "configuration.budget.system": _share(
                 "System Share", "For the system prompt, which is never cut. A longer one takes room from the rest."

@@ -9,7 +9,7 @@ from agents.models import Agent
 from agents.presets import PRESETS
 from console.access import ConsoleRequest, console_view
 from console.forms.configuration import ConfigurationForm
-from console.views.sources import mismatches
+from console.views.sources import changes_in_words, mismatches
 from memory.privacy import retention
 
 
@@ -18,12 +18,12 @@ def configuration(request: ConsoleRequest, agent: str) -> HttpResponse:
     """A POST saves, unless it asks for a `preset` or only for the `effects` of what is typed."""
     found = agents.get_agent(request.actor, agent)
     form = ConfigurationForm.of(request, agent=found, fill=_fill(request))
-    draft = form.submit(lambda: effects.with_settings(found, form.values())) if form.is_bound else found
+    draft = form.submit(lambda: agents.preview_agent(agent=found, data=form.values())) if form.is_bound else found
     context = {"agent": found, "form": form, "draft": draft, "trigger": draft and effects.summary_trigger(draft)}
     if "effects" in request.POST:
         return render(request, "agents/effects.html", context)
     preset = request.POST.get("preset") or request.POST.get("sources_of", "")
-    sources = effects.preset_sources(found, preset) if preset in PRESETS else {}
+    sources = effects.preset_sources(found, preset)
     if draft and form.is_bound and "preset" not in request.POST:
         context["removal"] = _unconfirmed_removal(request, found, draft)
         if not context["removal"] and form.submit(
@@ -31,8 +31,8 @@ def configuration(request: ConsoleRequest, agent: str) -> HttpResponse:
         ):
             messages.success(request, "Configuration saved.")
             return redirect("agent-configuration", agent)
-    context |= {"mismatches": mismatches(found), "presets": PRESETS, "preset": preset, "sources": _changes(sources)}
-    context["filled"] = PRESETS.get(request.POST.get("preset", ""))
+    context |= {"mismatches": mismatches(found), "presets": PRESETS, "preset": preset}
+    context |= {"sources": changes_in_words(sources), "filled": PRESETS.get(request.POST.get("preset", ""))}
     return render(request, "agents/configuration.html", context, status=form.status)
 
 
@@ -40,11 +40,6 @@ def _fill(request: ConsoleRequest) -> dict[str, Any]:
     if (preset := request.POST.get("preset")) in PRESETS:
         return effects.preset_settings(preset)
     return effects.SUGGESTED_PERIODS if "suggested_retention" in request.POST else {}
-
-
-def _changes(sources: dict[str, Any]) -> list[str]:
-    labels = {"agent_summary": "Agent Summary", "conversation_summary": "Conversation Summary", "facts": "Memory Facts"}
-    return [f"{labels[tag]} {'gets the defaults' if slugs else 'is emptied'}" for tag, slugs in sources.items()]
 
 
 def _unconfirmed_removal(request: ConsoleRequest, agent: Agent, draft: Agent) -> dict[str, Any] | None:

@@ -7,7 +7,7 @@ from django.forms import BoundField
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from agents import agents
+from agents import agents, effects
 from agents.errors import Invalid
 from agents.models import Agent
 from agents.validation import parse
@@ -15,6 +15,7 @@ from console import inspection
 from console.access import ConsoleRequest, console_view
 from console.forms.configuration import ConfigurationForm
 from console.forms.inspector import InspectorForm
+from console.views.sources import changes_in_words
 from memory.context.building import Context, ContextRequest, build
 from memory.models import Conversation, Space
 from memory.people import spaces
@@ -36,10 +37,9 @@ def inspector(request: ConsoleRequest, agent: str) -> HttpResponse:
         "agent": saved,
         "form": form,
         "settings": settings,
-        "groups": [
-            (group, fields, bool(changed) or any(f.errors for f in fields)) for group, fields, changed in groups
-        ],
+        "groups": [(group, fields, any(f in changes or f.errors for f in fields)) for group, fields in groups],
         "changes": [(each.label, _in_words(each, each.initial), _in_words(each, each.data)) for each in changes],
+        "sources": changes_in_words(effects.preset_sources(saved, request.POST.get("sources_of", ""))),
         "previewed": [(name, value) for name, value in request.POST.items() if name not in form.fields],
     }
     if tried and (built := form.submit(lambda: _build(tried, form))):

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from django.utils.html import escape
 from pytest_django.asserts import assertContains, assertNotContains
@@ -21,7 +23,7 @@ def user(api, agent):
 def homes(api, user):
     """The pages of three facts, each replaced by the next."""
     facts = [Fact.objects.get(uid=api.post(FACTS, {"text": f"Lives in {town}."})["id"]) for town in "ABC"]
-    for old, new in zip(facts, facts[1:], strict=False):
+    for old, new in pairwise(facts):
         learning.supersede(old.space, old, new)
     return [f"{user}/facts/{fact.uid}" for fact in facts]
 

@@ -1,0 +1,48 @@
+from playwright.sync_api import expect
+
+from tests.api import chat
+from tests.model_server import faithful
+from tests.service import wait_until
+
+SAID = "I keep bees on the roof."
+
+
+def test_a_failed_job_shows_its_cause_and_is_retried(page, service, rest, model, violations):
+    page.goto("/providers/_new")
+    page.get_by_label("Id", exact=True).fill("moody")
+    page.get_by_label("Base URL").fill(model.url)
+    page.get_by_label("Model", exact=True).fill("gpt-4")
+    expect(page.get_by_label("Context window")).to_have_value("8192")
+    page.get_by_role("button", name="Create provider").click()
+    page.get_by_role("button", name="Test connection").click()
+    expect(page.locator("#check")).to_contain_text("gpt-4 answered.")
+    assert violations(page) == []
+
+    model.script = lambda call: "What a lovely day."
+    agent = {"id": "apiary", "provider": "moody", "sources": {"facts": ["profile-extraction"]}}
+    rest.post("/agents", json=agent).raise_for_status()
+    path = "/agents/apiary/conversations/c1"
+    rest.post(f"{path}/messages", json={"user_id": "wren", "messages": chat(SAID, "Noted.")}).raise_for_status()
+    rest.post(f"{path}/flush").raise_for_status()
+    wait_until(lambda: rest.get("/status").json()["failed"], "the extraction to give up")
+
+    page.goto("/")
+    page.get_by_role("link", name="See what failed").click()
+    expect(page.locator("#jobs tbody tr")).to_contain_text("not the JSON that was asked for")
+    assert violations(page) == []
+
+    model.script = faithful
+    model.gate.clear()
+    page.get_by_role("button", name="Retry Fact extraction").click()
+    expect(page.locator("#toasts")).to_contain_text("will run again now")
+    page.locator("#state-all").click()
+    expect(page.locator("#jobs tbody .badge")).to_have_text("Running", timeout=15_000)
+    model.gate.set()
+    # With no reload: the list refreshes itself.
+    expect(page.locator("#jobs")).to_contain_text("Everything is up to date", timeout=15_000)
+    facts = rest.get("/agents/apiary/memory/users/wren/facts").json()["results"]
+    assert [fact["text"] for fact in facts] == [SAID]
+
+    page.goto("/providers")
+    expect(page.locator(".usage-chart rect")).to_have_count(1)
+    assert violations(page) == []
