@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 from django import forms
 from django.http import HttpRequest
 
-from agents.errors import Conflict, Invalid
+from agents.errors import Conflict, Invalid, Refused, TooLarge
 
 Result = TypeVar("Result")
 
@@ -27,7 +27,7 @@ class ServiceForm(forms.Form):
             return None
         try:
             return write()
-        except (Invalid, Conflict) as refusal:
+        except (Invalid, Conflict, TooLarge) as refusal:
             self._show(refusal)
             return None
 
@@ -35,7 +35,7 @@ class ServiceForm(forms.Form):
         """The name of the field behind a service's dotted path."""
         return path.partition(".")[0]
 
-    def _show(self, refusal: Invalid | Conflict) -> None:
+    def _show(self, refusal: Refused) -> None:
         if not refusal.fields:
             self.add_error(None, refusal.message)
         for path, problems in refusal.fields.items():

@@ -8,7 +8,7 @@ from typing import Any
 from django import forms
 
 from agents import agents
-from agents.errors import Conflict, Invalid
+from agents.errors import Invalid, Refused
 from agents.models import Agent
 from console.forms.base import ServiceForm
 from console.forms.configuration_groups import GROUPS, Group
@@ -62,7 +62,7 @@ class ConfigurationForm(ServiceForm):
     def field_for(self, path: str) -> str:
         return _name(path)
 
-    def _show(self, refusal: Invalid | Conflict) -> None:
+    def _show(self, refusal: Refused) -> None:
         fields = {path: [self._reword(each) for each in problems] for path, problems in refusal.fields.items()}
         if problems := fields.pop(_BUDGET, None):
             # Under the last share, where a sum belongs.

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -37,7 +38,10 @@ class InspectorForm(ServiceForm):
             conversations.append(self.about)
         if isinstance(self.about, Space) and self.about not in users:
             users.append(self.about)
-        groups = {"Continue a conversation": conversations, "Start a new conversation with": users}
+        groups: dict[str, Sequence[Conversation | Space]] = {
+            "Continue a conversation": conversations,
+            "Start a new conversation with": users,
+        }
         subject = self.fields["subject"]
         assert isinstance(subject, forms.ChoiceField)
         subject.choices = [

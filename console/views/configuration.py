@@ -25,10 +25,11 @@ def configuration(request: ConsoleRequest, agent: str) -> HttpResponse:
     preset = request.POST.get("preset") or request.POST.get("sources_of", "")
     sources = effects.preset_sources(found, preset)
     if draft and form.is_bound and "preset" not in request.POST:
-        context["removal"] = _unconfirmed_removal(request, found, draft)
-        if not context["removal"] and form.submit(
-            lambda: agents.update_agent(actor=request.actor, slug=agent, data=form.values() | {"sources": sources})
-        ):
+        context["removal"] = _unconfirmed_removal(request, form, found, draft)
+        body = form.values() | {"sources": sources}
+        if not context["removal"]:
+            form.submit(lambda: agents.update_agent(actor=request.actor, slug=agent, data=body))
+        if not context["removal"] and form.is_valid():
             messages.success(request, "Configuration saved.")
             return redirect("agent-configuration", agent)
     context |= {"mismatches": mismatches(found), "presets": PRESETS, "preset": preset}
@@ -42,7 +43,9 @@ def _fill(request: ConsoleRequest) -> dict[str, Any]:
     return effects.SUGGESTED_PERIODS if "suggested_retention" in request.POST else {}
 
 
-def _unconfirmed_removal(request: ConsoleRequest, agent: Agent, draft: Agent) -> dict[str, Any] | None:
+def _unconfirmed_removal(
+    request: ConsoleRequest, form: ConfigurationForm, agent: Agent, draft: Agent
+) -> dict[str, Any] | None:
     """What shorter periods would delete. A confirmation holds only for the periods that it was asked about."""
     periods = "/".join(str(days or "") for days in effects.periods(draft.retention_settings))
     if not effects.shortens(agent.retention_settings, draft.retention_settings):
@@ -53,4 +56,6 @@ def _unconfirmed_removal(request: ConsoleRequest, agent: Agent, draft: Agent) ->
     total = sum(count for _, count in counts)
     if not total and "suggested_retention" in request.POST:
         return None
-    return {"periods": periods, "counts": counts, "total": total}
+    typed = [(form[name].label, form[name].initial, form.cleaned_data[name]) for name in effects.PERIODS]
+    changes = [(label, before, after) for label, before, after in typed if before != after]
+    return {"periods": periods, "changes": changes, "counts": counts, "total": total}

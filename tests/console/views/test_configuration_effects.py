@@ -138,6 +138,7 @@ def test_one_click_asks_first_if_data_would_go(console, api, send, kept):
 def test_a_confirmation_holds_only_for_the_periods_that_it_showed(send, kept):
     asked = send(conversation_history_days="60")
     assertContains(asked, "Nothing is old enough")
+    assertContains(asked, "Conversation History Days: forever → <strong>60</strong>")
     changed = send(conversation_history_days="6", confirmed=asked.context["removal"]["periods"])
     assertContains(changed, "Delete and save")
     assert kept() == ["Old", "New"]

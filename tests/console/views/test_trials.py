@@ -62,7 +62,7 @@ def test_a_provider_is_given_the_unsaved_edits(console, api, workspace, provided
         ({"text": "a\x00"}, "Null characters"),
         ({"provider": "gone"}, "There is no provider"),
         ({"examples": ""}, "needs example statements"),
-        ({"instructions": "", "examples": ""}, "Instructions:"),
+        ({"instructions": "x" * 20_001}, "Instructions:"),
         ({"attribute_0_name": "two words", "attribute_0_type": "date"}, "Attribute 1: name: Use up to 64"),
     ],
 )
