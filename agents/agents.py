@@ -13,8 +13,9 @@ from agents.configuration import Configuration, Retention, SessionSettings
 from agents.definitions import get_definition
 from agents.errors import Invalid, NotFound
 from agents.models import Agent, Definition, Provider
+from agents.prepared import Param, prepared
 from agents.providers import get_provider
-from agents.validation import Input, Name, Slug, Text, parse, require_object
+from agents.validation import Input, Name, Slug, Text, is_slug, parse, require_object
 
 
 class Sources(Input):
@@ -52,7 +53,16 @@ def with_sources(agents: QuerySet[Agent]) -> QuerySet[Agent]:
 
 
 def get_agent(actor: Actor, slug: str) -> Agent:
-    return slugs.find(list_agents(actor), slug)
+    agent = _by_slug().first(workspace=actor.workspace_id, slug=slug) if is_slug(slug) else None
+    if agent is None or not (actor.agent_ids is None or agent.pk in actor.agent_ids):
+        raise slugs.missing("agent", slug)
+    return agent
+
+
+@prepared
+def _by_slug() -> QuerySet[Agent]:
+    found = Agent.objects.filter(workspace=Param("workspace"), slug=Param("slug"), deleted_at=None)
+    return found.select_related("provider")
 
 
 def describe(agent: Agent) -> dict[str, Any]:
@@ -90,7 +100,7 @@ def update_agent(*, actor: Actor, slug: str, data: Any) -> Agent:
     agent = slugs.find(list_agents(actor).select_for_update(no_key=True), slug)
     before = describe(agent)
     spec = _apply(before, data)
-    if spec.provider != before["provider"]:
+    if (spec.provider, spec.configuration.embedding) != (before["provider"], agent.config.embedding):
         actor.require_whole_workspace()
     agent = _write(actor, agent, spec)
     audit.record(actor, "agent.update", slug, changed=slugs.changed_paths(before, describe(agent)))
@@ -102,13 +112,15 @@ def preview_agent(*, agent: Agent, data: Any) -> Agent:
     spec = _apply(describe(agent), data)
     copy = Agent(**{field.attname: getattr(agent, field.attname) for field in Agent._meta.concrete_fields})
     _set_settings(copy, spec)
+    # Another model would have no vectors to search until it is saved.
+    copy.configuration["embedding"] = agent.config.embedding
     return copy
 
 
 def retire(*, actor: Actor, agent: Agent) -> None:
     """Hide an agent, and free its slug, provider and definitions. The caller erases its memory."""
     Agent.objects.filter(pk=agent.pk).update(
-        deleted_at=timezone.now(), provider=None, agent_summary=None, conversation_summary=None
+        deleted_at=timezone.now(), provider=None, embedding_provider=None, agent_summary=None, conversation_summary=None
     )
     agent.fact_definitions.clear()
     audit.record(actor, "agent.delete", agent.slug)
@@ -124,6 +136,8 @@ def _write(actor: Actor, agent: Agent, spec: AgentSpec) -> Agent:
     agent.name = spec.name.strip() or spec.id
     agent.system_prompt = spec.system_prompt
     agent.provider = _provider(actor, spec.provider) if spec.provider else None
+    embeds, _, model = spec.configuration.embedding.partition("/")
+    agent.embedding_provider = _provider(actor, embeds, "configuration.embedding") if model else None
     for tag in ("agent_summary", "conversation_summary"):
         slug = getattr(spec.sources, tag)
         setattr(agent, tag, slug and _definition(actor, slug, Definition.Kind.SUMMARY, tag))
@@ -140,11 +154,11 @@ def _set_settings(agent: Agent, spec: AgentSpec) -> None:
     agent.retention = spec.retention.model_dump()
 
 
-def _provider(actor: Actor, slug: str) -> Provider:
+def _provider(actor: Actor, slug: str, path: str = "provider") -> Provider:
     try:
         return get_provider(actor, slug)
     except NotFound as error:
-        raise Invalid.field("provider", error.message) from None
+        raise Invalid.field(path, error.message) from None
 
 
 def _definition(actor: Actor, slug: str, kind: str, tag: str) -> Definition:

@@ -3,15 +3,27 @@
 import math
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
-from agents.validation import Input
+from agents.validation import Input, is_slug
 
 Count = Annotated[int, Field(ge=1, le=1000)]
 Tokens = Annotated[int, Field(ge=1, le=10_000_000)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Days = Annotated[int, Field(ge=1, le=36_500)]
 Compaction = Literal["truncate_oldest", "sliding_window_summary", "hybrid_entity_extract"]
+
+
+def _names_an_embedder(value: str) -> str:
+    provider, _, model = (part.strip() for part in value.partition("/"))
+    if provider.lower() == "local" and not model:
+        return "local"
+    if not (is_slug(provider) and model and model.isprintable()):
+        raise ValueError("Give `local`, or a provider's id and its model, such as openai/text-embedding-3-small.")
+    return f"{provider}/{model}"
+
+
+Embedding = Annotated[str, Field(max_length=200), AfterValidator(_names_an_embedder)]
 
 
 class Budget(Input):
@@ -54,6 +66,9 @@ class Configuration(Input):
     store_facts: bool = True
     store_preferences: bool = True
     max_facts: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+
+    embedding: Embedding = "local"
+    rerank: bool = False
 
     context_window: Tokens = 8000
     budget: Budget = Budget(system=0.125, knowledge=0.375, history=0.3125, input=0.0625, response=0.125)

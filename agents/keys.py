@@ -15,6 +15,7 @@ from agents.actors import Actor, Scope
 from agents.agents import get_agent
 from agents.errors import NotFound, Unauthenticated
 from agents.models import ApiKey
+from agents.prepared import Param, prepared
 from agents.validation import Input, Name, parse
 
 _USE_IS_NOTED_EVERY = timedelta(minutes=5)
@@ -59,15 +60,19 @@ def revoke_key(*, actor: Actor, key_id: int) -> ApiKey:
 
 
 def authenticate(secret: str) -> tuple[ApiKey, Actor]:
-    try:
-        key = ApiKey.objects.get(digest=_hash(secret), revoked_at=None)
-    except ApiKey.DoesNotExist:
-        raise Unauthenticated("The API key is unknown or has been revoked.") from None
+    key = _by_digest().first(digest=_hash(secret))
+    if key is None:
+        raise Unauthenticated("The API key is unknown or has been revoked.")
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > _USE_IS_NOTED_EVERY:
         ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
     agent_ids = None if key.agent_ids is None else frozenset(key.agent_ids)
     return key, Actor(key.workspace_id, "key", f"{key.name} ({key.prefix})", frozenset(key.scopes), agent_ids)
+
+
+@prepared
+def _by_digest() -> QuerySet[ApiKey]:
+    return ApiKey.objects.filter(digest=Param("digest"), revoked_at=None)
 
 
 def _hash(secret: str) -> str:

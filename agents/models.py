@@ -92,6 +92,9 @@ class Agent(models.Model):
     name = models.CharField(max_length=200)
     system_prompt = models.TextField(blank=True)
     provider = models.ForeignKey(Provider, models.PROTECT, null=True, related_name="agents")
+    # The provider that `config.embedding` names, and how often a member has asked for all vectors to be made again.
+    embedding_provider = models.ForeignKey(Provider, models.PROTECT, null=True, related_name="+")
+    embedding_round = models.PositiveIntegerField(default=0)
     agent_summary = models.ForeignKey(Definition, models.PROTECT, null=True, related_name="+")
     conversation_summary = models.ForeignKey(Definition, models.PROTECT, null=True, related_name="+")
     fact_definitions = models.ManyToManyField(Definition, related_name="+")

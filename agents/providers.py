@@ -4,13 +4,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from pydantic import Field, field_validator
 
 from agents import audit, crypto, slugs
 from agents.actors import Actor
 from agents.configuration import Tokens
-from agents.models import Provider
+from agents.models import Agent, Provider
 from agents.validation import Input, Name, Slug, parse
 
 
@@ -55,6 +55,10 @@ def get_provider(actor: Actor, slug: str) -> Provider:
     return slugs.find(list_providers(actor), slug)
 
 
+def used_by(provider: Provider) -> QuerySet[Agent]:
+    return Agent.objects.filter(Q(provider=provider) | Q(embedding_provider=provider)).order_by("id")
+
+
 def describe(provider: Provider) -> dict[str, Any]:
     fields = {name: getattr(provider, name) for name in _FIELDS}
     return {"id": provider.slug, **fields, "has_api_key": bool(provider.encrypted_key)}
@@ -84,7 +88,7 @@ def update_provider(*, actor: Actor, slug: str, data: Any) -> Provider:
 @transaction.atomic
 def delete_provider(*, actor: Actor, slug: str) -> None:
     provider = _editable(actor, slug)
-    slugs.refuse_while_used(provider, provider.agents.all())
+    slugs.refuse_while_used(provider, used_by(provider))
     provider.delete()
     audit.record(actor, "provider.delete", slug)
 

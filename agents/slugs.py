@@ -14,13 +14,16 @@ Item = TypeVar("Item", Agent, Definition, Provider)
 
 
 def find(items: QuerySet[Item], slug: str) -> Item:
-    noun = items.model._meta.verbose_name
+    item = items.filter(slug=slug).first() if is_slug(slug) else None
+    if item is None:
+        raise missing(str(items.model._meta.verbose_name), slug)
+    return item
+
+
+def missing(noun: str, slug: str) -> NotFound:
     if not is_slug(slug):
-        raise NotFound(f"There is no such {noun}: an id has only letters, digits, hyphens and underscores.")
-    try:
-        return items.get(slug=slug)
-    except items.model.DoesNotExist:
-        raise NotFound(f"There is no {noun} “{slug}”.") from None
+        return NotFound(f"There is no such {noun}: an id has only letters, digits, hyphens and underscores.")
+    return NotFound(f"There is no {noun} “{slug}”.")
 
 
 def save(item: Item) -> None:

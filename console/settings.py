@@ -9,9 +9,8 @@ from csp.constants import NONE, SELF
 
 from console import environment as env
 
-# Requests and jobs already run in parallel. These libraries read their thread counts when first imported.
+# Requests and jobs already run in parallel. numpy reads its thread count when first imported.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 
 MIB = 1024 * 1024
 
@@ -28,7 +27,12 @@ OPENAI_API_KEY = env.text("OPENAI_API_KEY")
 
 EMBEDDING_MODEL = env.text("MEMORY_EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
 EMBEDDING_FILE = env.text("MEMORY_EMBEDDING_FILE", "onnx/model_quantized.onnx")
-INDEX_CACHE_BYTES = env.positive("MEMORY_INDEX_CACHE_BYTES", 192 * MIB)
+EMBEDDING_POOLING = env.choice("MEMORY_EMBEDDING_POOLING", "mean", ("mean", "cls"))
+EMBEDDING_QUERY_PREFIX = env.text("MEMORY_EMBEDDING_QUERY_PREFIX")
+EMBEDDING_TEXT_PREFIX = env.text("MEMORY_EMBEDDING_TEXT_PREFIX")
+RERANKER_MODEL = env.text("MEMORY_RERANKER_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2")
+RERANKER_FILE = env.text("MEMORY_RERANKER_FILE", "onnx/model.onnx")
+INDEX_CACHE_BYTES = env.positive("MEMORY_INDEX_CACHE_BYTES", 160 * MIB)
 
 # Limits
 

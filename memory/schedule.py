@@ -9,6 +9,7 @@ from django.conf import settings
 from memory.conversations import sessions
 from memory.jobs import queue
 from memory.privacy import retention
+from memory.recall import reembedding
 
 
 @dataclass
@@ -24,4 +25,9 @@ class Step:
 
 
 def steps() -> list[Step]:
-    return [Step(queue.sweep), Step(sessions.close_expired), Step(retention.sweep, settings.RETENTION_SWEEP_SECONDS)]
+    return [
+        Step(queue.sweep),
+        Step(sessions.close_expired),
+        Step(reembedding.sweep),
+        Step(retention.sweep, settings.RETENTION_SWEEP_SECONDS),
+    ]

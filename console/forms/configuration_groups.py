@@ -121,6 +121,15 @@ GROUPS = [
                 "Recall Messages",
                 "Older messages and past chats' summaries can be recalled. They share the Top K places with facts.",
             ),
+            "configuration.rerank": _toggle(
+                "Rerank",
+                "A second local model reads the best 20 items beside the query. Recalls more, and is far slower.",
+            ),
+            "configuration.embedding": forms.CharField(
+                label="Embedding Model",
+                help_text="“local” is free. A provider's, as openai/text-embedding-3-small, is sent every message and "
+                "query. A change embeds everything again in the background.",
+            ),
             "configuration.shared_memory": _toggle(
                 "Shared Memory",
                 "Conversations with no user build one memory together, so each can see the others. Users never see it.",

@@ -76,7 +76,7 @@ def check(request: ConsoleRequest, provider: str) -> HttpResponse:
 
 
 def _editor(request: ConsoleRequest, provider: Provider, form: ProviderForm, **more: Any) -> HttpResponse:
-    context = {"provider": provider, "form": form, "agents": provider.agents.order_by("id"), **_SUGGESTIONS, **more}
+    context = {"provider": provider, "form": form, "agents": providers.used_by(provider), **_SUGGESTIONS, **more}
     return render(request, "providers/edit.html", context, status=form.status)
 
 
@@ -91,5 +91,5 @@ def delete(request: ConsoleRequest, provider: str) -> HttpResponse:
         else:
             messages.success(request, f"Deleted {provider}.")
             return redirect("providers")
-    context = {"provider": found, "agents": found.agents.order_by("id")}
+    context = {"provider": found, "agents": providers.used_by(found)}
     return render(request, "providers/delete.html", context, status=status)

@@ -16,6 +16,7 @@ from memory.api.paging import Paging, page
 from memory.api.shapes import changes_to, page_of
 from memory.llm.checking import check_provider
 from memory.privacy import erasure
+from memory.recall import reembedding
 
 
 class UsagePeriod(Input):
@@ -56,6 +57,20 @@ class AgentUsage(Endpoint):
         """Calls and tokens at the agent's provider, for each day in UTC that had any."""
         days = usage.recent(self.actor, days=self.query(UsagePeriod).days).filter(agent=self.agent(agent))
         return reply({"days": list(days.values("day", "calls", "input_tokens", "output_tokens"))})
+
+
+class AgentEmbedding(Endpoint):
+    @operation("get_embedding_progress", scope="read", returns=shapes.Embedding)
+    def get(self, request: Request, agent: str) -> HttpResponse:
+        """How much of the agent's memory its current embedding model has embedded."""
+        return reply(reembedding.progress(self.agent(agent)))
+
+    @operation("embed_again", scope="admin", returns=shapes.Embedding, status=202)
+    def post(self, request: Request, agent: str) -> HttpResponse:
+        """Makes every vector again, as is needed when a server puts another model behind the same name."""
+        found = self.agent(agent)
+        reembedding.embed_again(actor=self.actor, agent=found)
+        return reply(reembedding.progress(found), 202)
 
 
 class DefinitionList(Endpoint):

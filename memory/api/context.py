@@ -26,6 +26,7 @@ class RecallRequest(Input):
     )
     since: Time | None = None
     until: Time | None = None
+    rerank: bool | None = Field(None, description="By default the agent's setting.")
 
 
 def _reference(result: Result) -> dict[str, object]:
@@ -60,7 +61,8 @@ class Recall(Endpoint):
         asked = parse(RecallRequest, self.body())
         names = asked.kinds or (["fact", "message", "summary"] if owner.config.recall_messages else ["fact"])
         kinds = [Kind[name.upper()] for name in names]
-        wanted = Search(asked.query, asked.top_k or owner.config.top_k, kinds, asked.since, asked.until)
+        rerank = owner.config.rerank if asked.rerank is None else asked.rerank
+        wanted = Search(asked.query, asked.top_k or owner.config.top_k, kinds, asked.since, asked.until, rerank=rerank)
         found = search(spaces.get(owner, user), wanted)
         results = [_reference(each) | {"text": each.text, "created_at": each.created_at} for each in found.results]
         return reply({"results": results, "degraded": found.degraded})

@@ -45,6 +45,12 @@ class Status(BaseModel):
     degraded: list[Degraded]
 
 
+class Embedding(BaseModel):
+    model: str
+    embedded: int
+    total: int = Field(description="Messages, facts and summaries that can be recalled.")
+
+
 class StoredMessage(BaseModel):
     id: str
     position: int | None = Field(description="Null for a forgotten message, which is not stored again.")

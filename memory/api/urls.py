@@ -16,6 +16,7 @@ _v1 = [
     path("agents", configuration.AgentList.as_view()),
     path("agents/<str:agent>", configuration.AgentDetail.as_view()),
     path("agents/<str:agent>/usage", configuration.AgentUsage.as_view()),
+    path("agents/<str:agent>/embedding", configuration.AgentEmbedding.as_view()),
     path("definitions", configuration.DefinitionList.as_view()),
     path("definitions/<str:definition>", configuration.DefinitionDetail.as_view()),
     path("providers", configuration.ProviderList.as_view()),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from django.conf import settings
@@ -46,6 +46,7 @@ class ContextRequest(Input):
     query: Text | None = Field(None, description="By default the input, else the last user message.")
     top_k: Count | None = None
     context_window: Tokens | None = None
+    rerank: bool | None = Field(None, description="By default the agent's setting.")
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def build(agent: Agent, request: ContextRequest) -> Context:
     past = history.load(conversation, _input(request, config.encoding))
     summary = None
     if conversation and agent.keeps_conversation_summary:
-        summary = versions.of_conversation(conversation).first()
+        summary = versions.latest_of_conversation(conversation)
     covered = summary.last_position if summary else 0
     recent = [each for each in past.window.exchanges if not config.skip_summarized or each.turns[-1].position > covered]
     window_after = max(past.window.left_behind, covered if config.skip_summarized else 0)
@@ -100,6 +101,8 @@ def build(agent: Agent, request: ContextRequest) -> Context:
             window_after=window_after,
             shown=[messages.text_of(turn.message) for turn in turns],
         )
+        if request.rerank is not None:
+            wanted = replace(wanted, rerank=request.rerank)
         found = search(space, wanted)
         known += knowledge.recalled(space, found.results)
         known += knowledge.agent_summary(space, known)

@@ -12,6 +12,8 @@ from memory.summaries import versions
 
 # Each list's label, and how many of its newest items are shown.
 _DIGEST = {"entities": ("Entities", 15), "tools": ("Tools run", 15), "decisions": ("Decisions", 3)}
+# Five recalled messages of this many characters fill the default knowledge share. A longer one gives an excerpt.
+_LONGEST_WHOLE = 2400
 
 
 def preferences(person: Person | None) -> list[Knowledge]:
@@ -31,7 +33,7 @@ def conversation_summary(summary: Summary) -> list[Knowledge]:
 
 def agent_summary(space: Space, known: Sequence[Knowledge]) -> list[Knowledge]:
     """The agent summary, less the lines that `known` has: built-in summaries often select the same sentences."""
-    summary = versions.of_agent(space).first() if space.agent.keeps_agent_summary and _carries_over(space) else None
+    summary = versions.latest_of_agent(space) if space.agent.keeps_agent_summary and _carries_over(space) else None
     said = {line for item in known for line in item.lines}
     lines = [line for line in _lines(summary.text) if line not in said] if summary else []
     return [Knowledge("agent_summary", lines, summary)] if lines else []
@@ -44,7 +46,8 @@ def recalled(space: Space, results: Sequence[Result]) -> list[Knowledge]:
         if result.kind == "summary":
             lines = [f"{day} Summary of a conversation:", *_lines(result.text)]
         else:
-            lines = [f"{day} {result.speaker}: {result.text}" if result.speaker else f"{day} {result.text}"]
+            text = result.excerpt if result.excerpt and len(result.text) > _LONGEST_WHOLE else result.text
+            lines = [f"{day} {result.speaker}: {text}" if result.speaker else f"{day} {text}"]
         items.append(Knowledge(result.kind, lines, result))
     return items
 
@@ -67,6 +70,7 @@ def what_to_recall(
         # Conversations with no user pool their facts and the agent summary, not their messages.
         only_own_messages=space.pooled or not config.recall_messages,
         shown=shown,
+        rerank=config.rerank,
     )
 
 

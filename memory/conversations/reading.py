@@ -1,16 +1,19 @@
 """Selectors for conversations and their messages."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import QuerySet
 
 from agents.errors import NotFound
 from agents.models import Agent
+from agents.prepared import Param, prepared
 from agents.validation import parse_id
 from memory.context import tokens
 from memory.context.window import Turn
 from memory.conversations.messages import INSTRUCTION_ROLES, for_model
 from memory.models import Conversation, Message
+from memory.models.conversations import body_of
 from memory.privacy import periods
 
 _LARGEST_PAGE = 200
@@ -20,8 +23,14 @@ def visible(agent: Agent) -> QuerySet[Conversation]:
     return Conversation.objects.filter(agent=agent, space__erasure=None).select_related("space__person")
 
 
+@prepared
+def _by_key() -> QuerySet[Conversation]:
+    found = Conversation.objects.filter(agent=Param("agent"), key=Param("key"), space__erasure=None)
+    return found.select_related("space__person")
+
+
 def find(agent: Agent, key: str) -> Conversation | None:
-    conversation = visible(agent).filter(key=key).first()
+    conversation = _by_key().first(agent=agent.pk, key=key)
     if conversation:
         conversation.agent = conversation.space.agent = agent
     return conversation
@@ -63,14 +72,23 @@ def newest_turns(conversation: Conversation) -> Iterator[Turn]:
     """What could be in the window, newest first, read a page at a time for as long as the caller goes on."""
     config = conversation.agent.config
     size = min((config.max_window_size or _LARGEST_PAGE) + 2, _LARGEST_PAGE)
-    candidates = messages_of(conversation).exclude(role__in=INSTRUCTION_ROLES).reverse()
+    cutoff = periods.cutoffs(conversation.space).messages
     before = conversation.last_position + 1
     while True:
-        page = list(candidates.filter(position__lt=before)[:size])
-        for message in page:
-            body = for_model(message.body)
-            cost = message.tokens if message.encoding == config.encoding else None
-            yield Turn(message.position, body, cost or tokens.count_message(body, config.encoding))
+        page = _page_before(size, cutoff is not None).rows(conversation=conversation.pk, before=before)
+        for position, role, name, text, raw, cost, encoding, *sent in page:
+            if cutoff is None or sent[0] > cutoff:
+                body = for_model(body_of(role, name, text, raw))
+                yield Turn(
+                    position, body, cost if encoding == config.encoding else tokens.count_message(body, config.encoding)
+                )
         if len(page) < size:
             return
-        before = page[-1].position
+        before = page[-1][0]
+
+
+@prepared
+def _page_before(size: int, with_time: bool) -> QuerySet[Message, Any]:
+    found = Message.objects.filter(conversation=Param("conversation"), position__lt=Param("before"))
+    fields = ["position", "role", "name", "text", "raw", "tokens", "encoding", *["created_at"] * with_time]
+    return found.exclude(role__in=INSTRUCTION_ROLES).order_by("-position").values_list(*fields)[:size]

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from agents.models import Definition
+from memory.embedders.local import local_embedder
 from memory.extraction.builtin.facts import find_statements
 from memory.extraction.findings import Finding, Quote
 from memory.models import Fact, Message
-from memory.recall import embedders
 
 
 def find(messages: Sequence[Message], definitions: Sequence[Definition], *, skip: int = 0) -> list[Finding]:
@@ -18,7 +18,7 @@ def find(messages: Sequence[Message], definitions: Sequence[Definition], *, skip
     examples = {slug: definition.examples for slug, definition in by_slug.items() if definition.examples}
     if not own or not examples:
         return []
-    statements = find_statements([message.text for message in own], examples, embedders.local_embedder().embed, before)
+    statements = find_statements([message.text for message in own], examples, local_embedder().embed, before)
     return [
         Finding(
             text=statement.text,

@@ -7,10 +7,11 @@ cosines are those of the default embedder, between facts without their subject.
 import re
 from collections.abc import Sequence
 
+from memory.embedders.local import local_embedder
+from memory.embedders.onnx import ModelUnavailable
 from memory.extraction.builtin.words import content_words
 from memory.facts.wording import predicate
 from memory.models import Fact
-from memory.recall import embedders
 
 # "Lives in Porto" and "moved to Berlin" reach 0.22; "likes tea" and "lives in Lisbon" 0.14.
 _CLOSE = 0.2
@@ -45,8 +46,8 @@ def is_same(text: str, other: str) -> bool:
 def _likeness(text: str, other: str) -> float:
     pair = [predicate(text), predicate(other)]
     try:
-        first, second = embedders.local_embedder().embed(pair)
-    except embedders.EmbedderUnavailable:
+        first, second = local_embedder().embed(pair)
+    except ModelUnavailable:
         words, others = map(content_words, pair)
         return len(words & others) / max(min(len(words), len(others)), 1)
     return float(first @ second)

@@ -54,7 +54,7 @@ def history_of(space: Space, fact: Fact) -> QuerySet[Fact]:
     for each in related:
         related += predecessors.pop(each, [])
     later = fact.pk
-    while later := successors.pop(later, 0):
+    while later := successors.pop(later, None) or 0:
         related.append(later)
     found = facts_of(space, superseded=True).filter(pk__in=related)
     return found.order_by(F("valid_until").desc(nulls_first=True), "-valid_from", "-id")

@@ -80,7 +80,7 @@ def complete(
 
 
 @contextmanager
-def failures_of(provider: Provider) -> Iterator[None]:
+def failures_of(provider: Provider, timeout: float | None = None) -> Iterator[None]:
     """Turns the SDK's errors into setbacks. A server's own words may repeat users' text, so they stay in the cause."""
     import openai
 
@@ -88,7 +88,7 @@ def failures_of(provider: Provider) -> Iterator[None]:
     try:
         yield
     except openai.APITimeoutError as error:
-        problem = f"The provider did not answer within {provider.timeout_seconds:g} seconds."
+        problem = f"The provider did not answer within {timeout or provider.timeout_seconds:g} seconds."
         raise Unavailable(problem, backend=name) from error
     except openai.APIConnectionError as error:
         raise Unavailable("The provider could not be reached.", backend=name) from error

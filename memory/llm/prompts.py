@@ -18,8 +18,8 @@ You keep the long-term memory of an assistant. The input is JSON: `messages` is 
 and `known_facts` is what is already stored about that user. {_DATA_IS_DATA}
 
 List the facts in `messages` that one of the definitions below asks for. For each:
-- `evidence`: the id of each message that states it, with the words that do, copied exactly.
 - `text`: the fact in one short sentence that starts with "The user", in the language of the conversation.
+- `evidence`: the id of the message that states it, with the words that do, copied exactly.
 - `definition`: the id of the definition that asks for it.
 - `category`: "preference" for a like, a dislike or a standing wish, otherwise "fact".
 - `attributes`: the values of that definition's attributes, where they are stated. Write dates as YYYY-MM-DD, counted \
@@ -46,14 +46,16 @@ _STRING = {"type": "string"}
 
 
 def extraction(definitions: Sequence[Definition]) -> Question:
+    # A small model goes on with a list for as long as the schema lets it.
+    most_attributes = max(len(definition.attributes) for definition in definitions)
     fact = _object(
-        evidence=_list(_object(message=_STRING, quote=_STRING)),
         text=_STRING,
+        evidence=_list(_object(message=_STRING, quote=_STRING), most=2),
         definition=_STRING | {"enum": [definition.slug for definition in definitions]},
         category=_STRING | {"enum": ["fact", "preference"]},
-        attributes=_list(_object(name=_STRING, value=_STRING)),
+        attributes=_list(_object(name=_STRING, value=_STRING), most=most_attributes),
         same_as={"type": ["string", "null"]},
-        replaces=_list(_STRING),
+        replaces=_list(_STRING, most=5),
     )
     return Question("\n".join([_EXTRACTION, *map(_definition, definitions)]), _object(facts=_list(fact)))
 
@@ -66,7 +68,7 @@ def summary(definition: Definition, *, kind: str, max_tokens: int, with_facts: b
         more=", and `facts` (each thing worth knowing later, as a sentence that stands alone)" if with_facts else "",
     )
     lists = ("entities", "decisions", *(["facts"] if with_facts else []))
-    return Question(instructions, _object(summary=_STRING, **dict.fromkeys(lists, _list(_STRING))))
+    return Question(instructions, _object(summary=_STRING, **dict.fromkeys(lists, _list(_STRING, most=40))))
 
 
 def message(said: Message, zone: tzinfo, text: str) -> Row:
@@ -91,5 +93,5 @@ def _object(**properties: Any) -> Row:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _list(items: Row) -> Row:
-    return {"type": "array", "items": items}
+def _list(items: Row, most: int | None = None) -> Row:
+    return {"type": "array", "items": items} | ({} if most is None else {"maxItems": most})

@@ -38,6 +38,11 @@ class Conversation(models.Model):
         ]
 
 
+def body_of(role: str, name: str, text: str, raw: str) -> dict[str, Any]:
+    """A stored chat message as it was sent, without our own fields."""
+    return dict(json.loads(raw)) if raw else {"role": role, "content": text} | ({"name": name} if name else {})
+
+
 class Message(models.Model):
     space = models.ForeignKey(Space, models.CASCADE, related_name="messages", db_index=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)
@@ -82,10 +87,7 @@ class Message(models.Model):
 
     @property
     def body(self) -> dict[str, Any]:
-        """The chat message as it was sent, without our own fields."""
-        if self.raw:
-            return dict(json.loads(self.raw))
-        return {"role": self.role, "content": self.text} | ({"name": self.name} if self.name else {})
+        return body_of(self.role, self.name, self.text, self.raw)
 
     @property
     def speaker(self) -> str:

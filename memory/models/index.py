@@ -27,8 +27,12 @@ class Entry(models.Model):
     at = models.FloatField()
     from_agent = models.BooleanField(default=False)
 
-    # Hashed words of the speaker's name and of the text, as uint32.
+    # The flags of `memory.recall.traits`.
+    traits = models.PositiveSmallIntegerField(default=0)
+
+    # Hashed words, as uint32: of the speaker's name, of a name that the message greets, and of the text.
     speaker = models.BinaryField(default=b"")
+    addressee = models.BinaryField(default=b"")
     terms = models.BinaryField(default=b"")
     # The model that made `vectors`: float16, one row for each passage of the text. Blank until it is embedded.
     embedder = models.CharField(max_length=255, blank=True)
@@ -38,5 +42,6 @@ class Entry(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["space", "revision"], name="entry_changes"),
-            models.Index(fields=["embedder", "space"], condition=models.Q(live=True), name="entry_embedders"),
+            models.Index(fields=["space", "id"], name="entry_pages"),
+            models.Index(fields=["space", "embedder", "id"], condition=models.Q(live=True), name="entry_embedders"),
         ]

@@ -47,6 +47,8 @@ class Space(models.Model):
     generation = models.BigIntegerField(default=0)
     # Raised with each change to the space's index entries, so that a cached index can fetch only those.
     revision = models.BigIntegerField(default=0)
+    # The model that had made every vector when embedding last caught up. Blank until it first has.
+    embedder = models.CharField(max_length=255, blank=True)
     stored_at = models.DateTimeField(default=now)
     active_at = models.DateTimeField(default=now)
     erasure = models.ForeignKey("memory.PrivacyRequest", models.PROTECT, null=True, related_name="+")
@@ -56,7 +58,10 @@ class Space(models.Model):
             models.UniqueConstraint(fields=["agent", "person"], name="one_space_a_user"),
             models.UniqueConstraint(fields=["agent"], condition=models.Q(pooled=True), name="one_pool"),
         ]
-        indexes = [models.Index(fields=["agent", "active_at"], name="space_by_activity")]
+        indexes = [
+            models.Index(fields=["agent", "active_at"], name="space_by_activity"),
+            models.Index(fields=["agent", "embedder"], name="space_embedders"),
+        ]
 
     @property
     def user_id(self) -> str | None:

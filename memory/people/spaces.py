@@ -9,6 +9,7 @@ from django.db.models import F, QuerySet
 from agents.crypto import user_digest
 from agents.errors import Conflict, NotFound
 from agents.models import Agent
+from agents.prepared import Param, prepared
 from agents.validation import parse_id
 from memory.models import Person, Space
 
@@ -17,8 +18,14 @@ def visible(agent: Agent) -> QuerySet[Space]:
     return Space.objects.filter(agent=agent, erasure=None).select_related("person")
 
 
+@prepared
+def _of_user() -> QuerySet[Space]:
+    user = {"person__workspace": Param("workspace"), "person__key": Param("key")}
+    return Space.objects.filter(agent=Param("agent"), erasure=None, **user).select_related("person")
+
+
 def find(agent: Agent, user_id: str) -> Space | None:
-    space = visible(agent).filter(person__workspace_id=agent.workspace_id, person__key=user_id).first()
+    space = _of_user().first(agent=agent.pk, workspace=agent.workspace_id, key=user_id)
     if space:
         space.agent = agent
     return space

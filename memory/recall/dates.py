@@ -105,18 +105,35 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[Parts, date], Period]]] = [
         ),
     ]
 ]
-_ANY_FORM = re.compile(rf"\d|{'|'.join(_MONTHS)}|ago|last|past|previous|this|next|day|tonight|tomorrow")
+_ANY_FORM = re.compile(rf"\d|\b(?:{_MONTH}|ago|last|past|previous|this|next|yesterday|today|tonight|tomorrow)")
+_NUMERIC = re.compile(r"\b(\d\d?)([-./])(\d\d?)\2((?:19|20)\d\d)\b")
 
 
-def find(text: str, *, today: date) -> list[Period]:
-    """`today` is the day on which the text was written, where it was written."""
+def _as_iso(numeric: re.Match[str], every_reading: bool) -> str:
+    """3.4.2023 has its day first, 25/4/2023 has one reading that is a date, and 3/4/2023 has two."""
+    first, mark, second, year = numeric.groups()
+    readings = {(second, first)} if mark == "." else {(second, first), (first, second)}
+    dates = sorted(f"{year}-{month}-{day}" for month, day in readings if int(month) <= 12)
+    return " ".join(dates) if every_reading or len(dates) == 1 else "·"
+
+
+def find(text: str, *, today: date, latest: date | None = None) -> list[Period]:
+    """`today` is the day on which the text was written, where it was written.
+
+    A search gives `latest`, the last day of which anything is known. A date with no year is then read from that day,
+    and one with two readings gives both.
+    """
     rest = " ".join(text.lower().split())
-    periods = []
-    for pattern, read in _FORMS if _ANY_FORM.search(rest) else ():
-        rest, matches = pattern.sub("·", rest), list(pattern.finditer(rest))
+    if not _ANY_FORM.search(rest):
+        return []
+    rest, periods = _NUMERIC.sub(lambda each: _as_iso(each, latest is not None), rest), []
+    for pattern, read in _FORMS:
+        if matches := list(pattern.finditer(rest)):
+            rest = pattern.sub("·", rest)
         for match in matches:
+            parts = {name: part for name, part in match.groupdict().items() if part}
             try:
-                periods.append(read({name: part for name, part in match.groupdict().items() if part}, today))
+                periods.append(read(parts, latest if latest and read is _calendar and "shift" not in parts else today))
             except ValueError:
                 continue  # Such as 31 February.
     return periods

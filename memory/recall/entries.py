@@ -7,7 +7,7 @@ from typing import Any
 from memory.conversations.messages import SPOKEN_ROLES
 from memory.jobs import queue
 from memory.models import Entry, Extract, Fact, Job, Message, Space, Summary
-from memory.recall import terms
+from memory.recall import speakers, terms, traits
 from memory.recall.ranking import Kind
 
 
@@ -20,7 +20,9 @@ def of_messages(messages: Iterable[Message]) -> list[Entry]:
             position=message.position,
             at=message.created_at.timestamp(),
             from_agent=message.role != "user",
-            speaker=terms.of(message.name).tobytes(),
+            traits=traits.of(message.text),
+            speaker=speakers.key(message.name) if message.name else b"",
+            addressee=terms.of(traits.addressee(message.text)).tobytes(),
             terms=terms.of(message.text).tobytes(),
         )
         for message in messages
@@ -86,4 +88,6 @@ def next_revision(space: Space, **space_fields: Any) -> int:
 
 def _of_text(kind: Kind, text: str, thread: int, position: int, at: datetime, **source: Any) -> Entry:
     hashed = terms.of(text).tobytes()
-    return Entry(kind=kind, thread=thread, position=position, at=at.timestamp(), terms=hashed, **source)
+    return Entry(
+        kind=kind, thread=thread, position=position, at=at.timestamp(), terms=hashed, traits=traits.of(text), **source
+    )

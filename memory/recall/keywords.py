@@ -1,15 +1,33 @@
-"""BM25 over one space."""
+"""Where each word is used in one space."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from memory.recall.ranking import Flags, Floats
+from memory.recall import terms
 from memory.recall.terms import Terms
 
 _SATURATION, _LENGTH_NORM = 1.2, 0.75
 # New postings wait in a small second list, so that adding one message does not sort them all again.
 _LONGEST_TAIL = 20_000
+# Of a long query, only this many of the rarest words count.
+_MOST_TERMS = 24
+_GENERAL = np.array(sorted(terms.GENERAL), np.uint32)
+_LOW = np.uint64(0xFFFFFFFF)
+FRESH_AFTER = 10
+
+
+class Hits(NamedTuple):
+    """One element for each pair of a query's word and an item that uses it."""
+
+    word: NDArray[np.intp]
+    """The word's place in `rarity`."""
+    slot: NDArray[np.intp]
+    times: NDArray[np.intp]
+    rarity: NDArray[np.float32]
+    """Each word's inverse document frequency, or 0 if no item uses it."""
 
 
 class Postings:
@@ -24,21 +42,52 @@ class Postings:
         return self._main.nbytes + self._tail.nbytes
 
     def add(self, first_slot: int, items: Sequence[Terms]) -> None:
-        slots = np.repeat(np.arange(first_slot, first_slot + len(items), dtype=np.uint64), [len(t) for t in items])
-        self._tail = np.sort(np.concatenate([self._tail, np.concatenate(items).astype(np.uint64) << 32 | slots]))
+        self._tail = _merged(self._tail, np.sort(_uses(first_slot, items)))
         if len(self._tail) > _LONGEST_TAIL:
-            self._main, self._tail = np.sort(np.concatenate([self._main, self._tail])), self._tail[:0].copy()
+            self._main, self._tail = _merged(self._main, self._tail), self._tail[:0].copy()
 
-    def scores(self, query: Terms, lengths: Floats, counted: Flags) -> Floats:
-        scores = np.zeros(len(lengths), np.float32)
-        total = int(counted.sum())
-        mean_length = max(float(lengths[counted].mean()), 1.0) if total else 1.0
-        for term in np.unique(query).astype(np.uint64):
-            bounds = np.array([term << 32, term << 32 | 0xFFFFFFFF], np.uint64)
-            uses = np.concatenate([part[slice(*part.searchsorted(bounds))] for part in (self._main, self._tail)])
-            slots, times = np.unique((uses & 0xFFFFFFFF).astype(np.intp), return_counts=True)
-            slots, times = slots[counted[slots]], times[counted[slots]]
-            rarity = np.log1p((total - len(slots) + 0.5) / (len(slots) + 0.5))
-            damping = _SATURATION * (1 - _LENGTH_NORM + _LENGTH_NORM * lengths[slots] / mean_length)
-            scores[slots] += rarity * times * (_SATURATION + 1) / (times + damping)
-        return scores
+    def find(self, query: Sequence[int], counted: NDArray[np.bool_]) -> Hits:
+        bounds = np.array([(term << 32, term << 32 | 0xFFFFFFFF) for term in query], np.uint64).reshape(-1, 2)
+        main, tail = self._main, self._tail
+        spans = np.hstack([main.searchsorted(bounds), tail.searchsorted(bounds)]).tolist()
+        found = sorted(((b - a + d - c, a, b, c, d) for a, b, c, d in spans if b > a or d > c))[:_MOST_TERMS]
+        uses = np.concatenate([tail[:0], *(part for _, a, b, c, d in found for part in (main[a:b], tail[c:d]))])
+        edges = np.ones(len(uses) + 1, np.bool_)
+        edges[1:-1] = uses[1:] != uses[:-1]
+        starts = edges.nonzero()[0]
+        times, starts = starts[1:] - starts[:-1], starts[:-1]
+        word = np.arange(len(found)).repeat([size for size, *_ in found])[starts]
+        slot = (uses[starts] & _LOW).astype(np.intp)
+        if not (kept := counted[slot]).all():
+            word, slot, times = word[kept], slot[kept], times[kept]
+        users = np.bincount(word, minlength=len(found))
+        rarity = np.log((np.count_nonzero(counted) + 1) / (users + 0.5)) * (users > 0)
+        return Hits(word, slot, times, rarity.astype(np.float32))
+
+
+def bm25(hits: Hits, words: NDArray[np.float32], mean_words: float) -> NDArray[np.float32]:
+    damping = _SATURATION * (1 - _LENGTH_NORM) + _SATURATION * _LENGTH_NORM / mean_words * words[hits.slot]
+    parts = hits.rarity[hits.word] * hits.times * (_SATURATION + 1) / (hits.times + damping)
+    return np.bincount(hits.slot, parts, len(words)).astype(np.float32)
+
+
+def fresh_words(items: Sequence[Terms], after: int = FRESH_AFTER) -> NDArray[np.intp]:
+    """How many of each item's telling words none of the `after` items before it used."""
+    uses = _uses(0, items)
+    words = (uses >> 32).astype(np.uint32)
+    uses = np.sort(uses[_GENERAL.take(_GENERAL.searchsorted(words), mode="clip") != words])
+    fresh = np.ones(len(uses), np.bool_)
+    fresh[1:] = uses[1:] - uses[:-1] > after
+    return np.bincount((uses[fresh] & _LOW).astype(np.intp), minlength=len(items))
+
+
+def _uses(first_slot: int, items: Sequence[Terms]) -> NDArray[np.uint64]:
+    slots = np.arange(first_slot, first_slot + len(items), dtype=np.uint64).repeat([len(each) for each in items])
+    return np.concatenate(items).astype(np.uint64) << np.uint64(32) | slots
+
+
+def _merged(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    # A stable sort merges two sorted runs in one pass.
+    both = np.concatenate([first, second])
+    both.sort(kind="stable")
+    return both

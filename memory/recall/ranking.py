@@ -1,35 +1,66 @@
-"""Scoring every item of a space against one query."""
+"""Scoring every item of a space against one query. A score is the sum of its signals, each times its weight."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.recall.keywords import Hits, bm25
+
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 Slots = NDArray[np.intp]
-DAY = 86_400.0
+DAY = 86_400
 
-# Meaning finds paraphrases; keywords find the names and numbers that an embedding blurs.
-KEYWORDS, MEANING = 0.3, 0.7
-# An answer often shares no word with the query, while the question just before it does.
-PREVIOUS = 0.6
-# A topic runs over several turns.
-NEARBY = 0.2
-# A conversation that holds one good match is likely to hold the rest.
-CONVERSATION = 0.8
-# People mostly speak of themselves, so a query that names one speaker is about what that speaker said.
-SPEAKER = 3.0
-# A named date narrows the search more than any word. People tell of a thing in the days after it, seldom before.
-DATE, DAYS_TO_HALVE_BEFORE, DAYS_TO_HALVE_AFTER = 6.0, 1.0, 3.0
-# Longer messages carry the facts; short ones acknowledge them.
-LENGTH = 1.5
-# A fact was chosen as worth keeping, and says in fewer tokens what its message does.
-FACT = 1.5
-# Beyond this, more words make an item dearer and no more likely to be the answer.
-LONGEST = 60
+# tests/benchmarks/weights.py fits these, and shows what each adds for a conversation that was left out of the fit.
+WEIGHTS = {
+    # Finds paraphrases.
+    "meaning": 0.58,
+    # Finds the names and numbers that an embedding blurs.
+    "keywords": 0.04,
+    # A query's words are often spread over several turns, and the answer is where they meet.
+    "words nearby": 1.2,
+    # An answer often shares no word with the query, while the question just before it does.
+    "answers a question": 0.32,
+    # A speaker's thought goes on in their next turn.
+    "continues": 0.11,
+    # A stretch of talk on the query's subject is likelier to hold the answer than a stray match.
+    "topic": 0.45,
+    # People mostly speak of themselves, so a query that names one speaker is about what that speaker said.
+    "speaker": 2.3,
+    # A named date narrows the search more than any word.
+    "date": 4.6,
+    # A query that asks when wants a text that says when.
+    "says when": 2.0,
+    # Whoever brings up new words has something to tell; the others acknowledge it.
+    "new words": 0.3,
+    # Names and numbers are what gets asked about later.
+    "particulars": 0.6,
+    # So is what people say of themselves.
+    "first person": 0.35,
+    # A question resembles a query, and holds no answer.
+    "is a question": -0.4,
+    # The rest are set by judgement, since the benchmark has no case of them.
+    # “My” points to the user and “you said” to the agent, but either may have stated the other's affairs.
+    "role": 0.7,
+    # A fact was chosen as worth keeping, and says in fewer tokens what its message does.
+    "fact": 0.5,
+    # A summary touches many subjects, has every trait, and costs the tokens of many messages.
+    "summary": -2.0,
+}
+
+TOPIC_REACH = 10
+# How much of a word's worth reaches the messages around its own: more forwards, since replies follow.
+_OFFSETS = np.arange(-8, 9)
+_REACH = np.array([0.2, 0.2, 0.3, 0.3, 0.45, 0.45, 0.6, 0.6, 1, 0.7, 0.7, 0.5, 0.5, 0.35, 0.35, 0.25, 0.25], np.float32)
+_FROM_SOURCE = 0.6
+# A text of more words than this holds a query's words partly by chance.
+_LONG = 100
+# People tell of a thing in the days after it, seldom before.
+_DAYS_TO_HALVE_BEFORE, _DAYS_TO_HALVE_AFTER = 2, 10
 
 
 class Kind(IntEnum):
@@ -39,73 +70,126 @@ class Kind(IntEnum):
     EXTRACT = 3
 
 
+class Line(NamedTuple):
+    """The items in a row, a conversation's messages together and in order. The others each stand alone."""
+
+    slots: Slots
+    """The item at each place."""
+    first: Slots
+    last: Slots
+    """The ends of the conversation at each place."""
+    place: Slots
+    """The place of each item."""
+
+
 @dataclass(frozen=True)
 class Items:
-    """One value for each item. A link to no item is -1."""
+    """What no query changes, by slot. A fact or extract has the surroundings of the message that it came from."""
 
-    kind: NDArray[np.uint8]
-    thread: Slots
-    """Its conversation, numbered from 0."""
+    line: Line
+    sourced: Slots
+    sources: Slots
+    """The items that came from a message, and those messages."""
     previous: Slots
-    following: Slots
-    source: Slots
-    """The message that a fact or extract came from."""
+    after_question: Floats
+    two_back: Slots
+    has_two_back: Floats
+    topic_start: Slots
+    topic_end: Slots
     at: NDArray[np.float64]
     words: Floats
+    mean_words: float
+    timed: Floats
+    standing: dict[str, Floats]
+    """The signals that need no query."""
 
 
 @dataclass(frozen=True)
 class Matches:
-    """How each item matches the query."""
-
-    keywords: Floats
+    hits: Hits
     cosine: Floats
     embedded: Flags
     counted: Flags
     """Whether the item takes part at all."""
-    named: Flags | None
+    named: Flags | None = None
     """Whether the query names its speaker, and no other."""
-    periods: Sequence[tuple[float, float]]
+    role: Flags | None = None
+    periods: Sequence[tuple[float, float]] = ()
+    asks_when: bool = False
 
 
 def signals(items: Items, matches: Matches) -> dict[str, Floats]:
-    """Each signal's part of the score. The score is their sum."""
-    parts = {
-        "keywords": KEYWORDS * _z(matches.keywords, matches.counted),
-        "meaning": MEANING * _z(matches.cosine, matches.counted & matches.embedded),
+    """Each signal that applies to this query, before its weight."""
+    keywords = _z(bm25(matches.hits, items.words, items.mean_words), matches.counted)
+    meaning = _z(matches.cosine, matches.counted & matches.embedded)
+    if not matches.embedded.all():
+        # Until it is embedded, an item's keywords are the best guess at its meaning.
+        meaning = np.where(matches.embedded, meaning, np.clip(keywords / 2, 0, 4))
+    own = np.float32(0.35) * keywords + np.float32(0.65) * meaning
+    running = np.zeros(len(own) + 1, np.float32)
+    own[items.line.slots].cumsum(out=running[1:])
+    found = {
+        "meaning": meaning,
+        "keywords": keywords,
+        "words nearby": _words_nearby(items, matches.hits),
+        "answers a question": np.maximum(own[items.previous] - own, 0) * items.after_question,
+        "continues": own[items.two_back] * items.has_two_back,
+        "topic": (running[items.topic_end] - running[items.topic_start]) / np.float32(2 * TOPIC_REACH + 1),
     }
-    own = parts["keywords"] + parts["meaning"]
-    # The extra zero is what a link of -1 reads.
-    base = np.append(own, np.float32(0))
-    before, after = base[items.previous], base[items.following]
-    two_before, two_after = np.append(before, 0)[items.previous], np.append(after, 0)[items.following]
-    neighbours = (PREVIOUS * before + NEARBY * (two_before + after + two_after)).astype(np.float32)
-    derived = np.flatnonzero(items.kind != Kind.MESSAGE)
-    sources = items.source[derived]
-    # An item that is not a message has no neighbours, and stands in the place of the message that it came from.
-    neighbours[derived] = np.where(sources >= 0, neighbours[sources], PREVIOUS * own[derived])
-    parts["neighbours"] = neighbours
-
-    best = np.zeros(items.thread.max(initial=0) + 1, np.float32)
-    np.maximum.at(best, items.thread, own)
-    parts["conversation"] = CONVERSATION * best[items.thread]
-    parts["length"] = LENGTH * np.log1p(np.minimum(items.words, LONGEST))
-    parts["kind"] = np.float32(FACT) * (items.kind == Kind.FACT)
     if matches.named is not None:
-        named = matches.named.copy()
-        named[derived] = (sources >= 0) & named[sources]
-        parts["speaker"] = np.float32(SPEAKER) * named
+        found["speaker"] = matches.named.astype(np.float32)
+    elif matches.role is not None:
+        found["role"] = matches.role.astype(np.float32)
     if matches.periods:
-        parts["date"] = DATE * np.max([_nearness(items.at, *period) for period in matches.periods], axis=0)
-    return parts
+        found["date"] = np.max([_nearness(items.at, *period) for period in matches.periods], axis=0)
+    if matches.asks_when:
+        found["says when"] = items.timed
+    return found | items.standing
+
+
+def score(found: dict[str, Floats]) -> Floats:
+    total = np.zeros_like(next(iter(found.values())))
+    for name, signal in found.items():
+        total += np.float32(WEIGHTS[name]) * signal
+    return total
 
 
 def _z(values: Floats, among: Flags) -> Floats:
-    sample = values[among]
-    spread = sample.std() if len(sample) > 1 else 0
-    return ((values - sample.mean()) / spread * among).astype(np.float32) if spread > 1e-9 else np.zeros_like(values)
+    count = int(np.count_nonzero(among))
+    everyone = count == len(values)
+    centred: Floats = values - np.float32((values.sum() if everyone else values @ among) / max(count, 1))
+    if not everyone:
+        centred *= among
+    spread = (float(centred @ centred) / max(count, 1)) ** 0.5
+    # Among a few items, the match itself widens the spread. This gives it the score that it would have among many.
+    return centred * np.float32((1 + 16 / count) ** 0.5 / spread if spread > 1e-6 else 0)
+
+
+def _words_nearby(items: Items, hits: Hits) -> Floats:
+    """The rarity of the query's words that an item or its neighbours use. Each word counts once, from the nearest."""
+    line, size = items.line, len(items.words)
+    if not len(hits.slot):
+        return np.zeros(size, np.float32)
+    places = line.place[hits.slot]
+    # Clipping sends the far offsets to the conversation's end, which a nearer offset reaches with more.
+    around = np.minimum(np.maximum(places[:, None] + _OFFSETS, line.first[places, None]), line.last[places, None])
+    worth = 1 / (1 + np.log(np.maximum(items.words[hits.slot] / _LONG, 1)) / 4)
+    best = np.zeros((len(hits.rarity), size), np.float32)
+    np.maximum.at(best.ravel(), (around + size * hits.word[:, None]).ravel(), (worth[:, None] * _REACH).ravel())
+    # Between the share of the query that is matched, and its sum: a long query that is half matched says more.
+    total = ((hits.rarity * np.float32((0.6 * float(hits.rarity.sum())) ** -0.5)) @ best)[line.place]
+    if len(items.sourced):
+        total[items.sourced] = np.maximum(total[items.sourced], _FROM_SOURCE * total[items.sources])
+    nearby: Floats = total
+    return nearby
 
 
 def _nearness(at: NDArray[np.float64], start: float, end: float) -> Floats:
-    halvings = np.maximum((start - at) / DAYS_TO_HALVE_BEFORE, (at - end) / DAYS_TO_HALVE_AFTER) / DAY
-    return np.exp2(-np.clip(halvings, 0, 30)).astype(np.float32)
+    since = (at - start).astype(np.float32)
+    halvings = np.maximum(
+        since / (-_DAYS_TO_HALVE_BEFORE * DAY), (since - (end - start)) / (_DAYS_TO_HALVE_AFTER * DAY)
+    )
+    soft = np.exp2(-np.clip(halvings, 0, 30))
+    # Half of it falls off three times as fast, so that the day itself stands out.
+    nearness: Floats = (soft + soft * soft * soft) / 2
+    return nearness

@@ -3,11 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from memory.models import Entry, Space
+from agents.prepared import Param, prepared
+from memory.models import Conversation, Entry, Space
 from memory.privacy import periods
+from memory.recall.ranking import Kind
+
+TEXT = Coalesce("message__text", "fact__text", "summary__text", "extract__text")
 
 
 @dataclass
@@ -20,31 +27,37 @@ class Result:
     speaker: str = ""
     score: float = 0.0
     signals: dict[str, float] = field(default_factory=dict)
+    excerpt: str = ""
+    """Of a long text, the passage that best matches the query."""
 
 
 def load(space: Space, entry_ids: Sequence[int]) -> dict[int, Result]:
     cutoffs = periods.cutoffs(space)
-    related = ("message__conversation", "fact", "summary__conversation", "extract__summary__conversation")
-    found = Entry.objects.filter(pk__in=entry_ids).select_related(*related).defer("vectors", "terms")
-    return {entry.pk: result for entry in found if (result := _result(entry, cutoffs))}
+    due = {Kind.MESSAGE: cutoffs.messages, Kind.FACT: cutoffs.facts}
+    # Padded to a power of two, so that a few compiled queries serve every count.
+    size = max(8, 1 << (len(entry_ids) - 1).bit_length())
+    ids = {f"id{place}": entry_ids[place] if place < len(entry_ids) else 0 for place in range(size)}
+    found = {}
+    for pk, kind, key, uid, text, conversation, name, role, at, ages_from, expires in _texts(size).rows(**ids):
+        cutoff = due.get(kind, cutoffs.summaries)
+        if (cutoff is None or (ages_from or at) > cutoff) and (expires is None or expires > timezone.now()):
+            speaker = name or (role or "").capitalize()
+            found[pk] = Result(Kind(kind).name.lower(), key or str(uid), text, conversation, at, speaker)
+    return found
 
 
-def _result(entry: Entry, cutoffs: periods.Cutoffs) -> Result | None:
-    if (message := entry.message) and _kept(message.created_at, cutoffs.messages):
-        key = message.conversation.key
-        return Result("message", message.key, message.text, key, message.created_at, message.speaker)
-    if (fact := entry.fact) and _kept(fact.confirmed_at, cutoffs.facts):
-        if fact.expires_at and fact.expires_at <= timezone.now():
-            return None
-        source = fact.evidence.order_by("id").values_list("conversation__key", flat=True).first()
-        return Result("fact", str(fact.uid), fact.text, source, fact.valid_from)
-    if (summary := entry.summary) and _kept(summary.covers_until, cutoffs.summaries):
-        return Result("summary", str(summary.uid), summary.text, summary.conversation.key, summary.covers_until)
-    if (extract := entry.extract) and _kept(extract.summary.covers_until, cutoffs.summaries):
-        key = extract.summary.conversation.key
-        return Result("extract", str(extract.uid), extract.text, key, extract.created_at)
-    return None
-
-
-def _kept(age: datetime, cutoff: datetime | None) -> bool:
-    return cutoff is None or age > cutoff
+@prepared
+def _texts(size: int) -> QuerySet[Entry, Any]:
+    return Entry.objects.filter(pk__in=[Param(f"id{place}") for place in range(size)], live=True).values_list(
+        "id",
+        "kind",
+        "message__key",
+        Coalesce("fact__uid", "summary__uid", "extract__uid"),
+        TEXT,
+        Subquery(Conversation.objects.filter(pk=OuterRef("thread")).values("key")),
+        "message__name",
+        "message__role",
+        Coalesce("message__created_at", "fact__valid_from", "summary__covers_until", "extract__created_at"),
+        Coalesce("fact__confirmed_at", "extract__summary__covers_until"),
+        "fact__expires_at",
+    )

@@ -2,18 +2,23 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, time, timedelta
+from datetime import datetime
 
 import numpy as np
-from django.conf import settings
 from django.utils import timezone
 
 from memory.degraded import Degraded
+from memory.embedders.protocol import Embedder
+from memory.jobs.outcomes import Setback
 from memory.models import Space
-from memory.recall import cache, dates, embedders, passages, ranking, results, terms
+from memory.recall import embedding, matching, passages, ranking, reranking, results
+from memory.recall.cache import indexes
 from memory.recall.index import Index
 from memory.recall.ranking import Flags, Floats, Kind
 from memory.recall.results import Result
+
+# A message of which a shown fact is this much adds nothing to it.
+_MOSTLY = 0.7
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Search:
     """Leave out the other conversations' messages and summaries."""
     shown: Sequence[str] = ()
     """Texts that the caller has already. An item that one of them contains is passed over."""
+    rerank: bool = False
 
 
 @dataclass
@@ -40,96 +46,133 @@ class Found:
     degraded: list[Degraded] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class _Scored:
+    scores: Floats
+    signals: dict[str, Floats]
+    eligible: Flags
+    subject: str = ""
+    vector: Floats | None = None
+
+
 def search(space: Space, wanted: Search) -> Found:
     found = Found()
-    query = _clipped(wanted.query.strip())
-    vector = None
-    if query:
+    if not wanted.kinds:
+        return found
+    embedder = embedding.embedder_of(space.agent)
+    index = indexes.index_of(space, embedder.name)
+    if not index.size:
+        return found
+    text = passages.clipped(wanted.query.strip())
+    scored = _by_query(space, index, wanted, text, embedder, found) if text else _by_time(space, index, wanted)
+    rerank = wanted.rerank and bool(text)
+    found.results = _best(space, index, wanted, scored, max(wanted.top_k, reranking.DEPTH) if rerank else wanted.top_k)
+    if rerank:
         try:
-            vector = embedders.local_embedder().embed([query])[0]
-        except embedders.EmbedderUnavailable as problem:
+            found.results = reranking.rerank(text, found.results)
+        except Setback as problem:
             found.degraded.append(Degraded(backend=problem.backend, reason=str(problem)))
-    with cache.index_of(space, settings.EMBEDDING_MODEL) as index:
-        ids = index["id"]
-        parts, eligible = _score(space, index, wanted, query, vector)
-    scores = np.where(eligible, sum(parts.values()), -np.inf)
-
-    shown = list(wanted.shown)
-    for slots in _best_first(scores, int(eligible.sum()), wanted.top_k):
-        loaded = results.load(space, ids[slots].tolist())
-        for slot in slots:
-            result = loaded.get(int(ids[slot]))
-            if result and not _repeats(result, shown):
-                result.score = round(float(scores[slot]), 4)
-                result.signals = {name: round(float(part[slot]), 4) for name, part in parts.items()}
-                found.results.append(result)
-                if result.kind != "summary":
-                    shown.append(result.text)
-                if len(found.results) == wanted.top_k:
-                    return found
+        del found.results[wanted.top_k :]
     return found
 
 
-def _clipped(query: str) -> str:
-    """A long input is usually pasted material with the question before or after it."""
-    half = passages.LENGTH // 2
-    return query if len(query) <= passages.LENGTH else f"{query[:half]} {query[-half:]}"
-
-
-def _score(
-    space: Space, index: Index, wanted: Search, query: str, vector: Floats | None
-) -> tuple[dict[str, Floats], Flags]:
-    counted = index["live"] if space.agent.config.include_agent_messages else index["live"] & ~index["from_agent"]
-    eligible = counted & _within(index, wanted)
-    if not query:
-        rank = np.argsort(np.argsort(index["at"], kind="stable"))
-        return {"recency": (rank / max(index.size, 1)).astype(np.float32)}, eligible
-    asked = terms.of(query)
-    keywords = index.postings.scores(asked, index["words"], counted)
-    cosine, embedded = index.cosines(vector)
-    matches = ranking.Matches(keywords, cosine, embedded, counted, index.named_by(asked), _periods(space, query))
+def _by_query(space: Space, index: Index, wanted: Search, text: str, embedder: Embedder, found: Found) -> _Scored:
+    with index.lock:
+        name = space.person.name if space.person else ""
+        query = matching.read(text, index, user_name=name, now=timezone.now().astimezone(space.zone))
+    vector = None
+    try:
+        vector = embedder.embed_query(query.subject)
+        problem = embedding.shortfall(space, embedder, stored_width=index.vectors.width, width=len(vector))
+    except Setback as setback:
+        problem = str(setback)
+    if problem:
+        found.degraded.append(Degraded(backend="embedder", reason=problem))
+    with index.lock:
+        counted = _counted(space, index)
+        signals = ranking.signals(index.items, matching.match(index, query, vector, counted))
+        eligible = counted & _within(index, wanted)
     if vector is None:
-        eligible &= keywords > 0
-    return ranking.signals(index.items, matches), eligible
+        # With keywords alone, an item that is near none of them is no answer at all.
+        eligible &= signals["words nearby"] > 0
+    return _Scored(ranking.score(signals), signals, eligible, query.subject, vector)
+
+
+def _by_time(space: Space, index: Index, wanted: Search) -> _Scored:
+    with index.lock:
+        rank = index["at"].argsort(kind="stable").argsort()
+        return _Scored((rank / index.size).astype(np.float32), {}, _counted(space, index) & _within(index, wanted))
+
+
+def _counted(space: Space, index: Index) -> Flags:
+    return index["live"] if space.agent.config.include_agent_messages else index["live"] & ~index["from_agent"]
 
 
 def _within(index: Index, wanted: Search) -> Flags:
     kind = index["kind"]
-    within = np.isin(kind, list(wanted.kinds))
+    within: Flags = kind != 255
+    for unwanted in set(Kind).difference(wanted.kinds):
+        within &= kind != unwanted.value
     if wanted.since:
         within &= index["at"] >= wanted.since.timestamp()
     if wanted.until:
         within &= index["at"] <= wanted.until.timestamp()
-    own = index["thread"] == (index.threads.get(wanted.thread, -1) if wanted.thread else -1)
-    in_window = (kind == Kind.MESSAGE) & (index["position"] > wanted.window_after)
-    within &= ~(own & (in_window | (kind == Kind.SUMMARY)))
-    if wanted.only_own_messages:
-        within &= own | (kind == Kind.FACT)
+    if wanted.thread or wanted.only_own_messages:
+        own = index["thread"] == (index.threads.get(wanted.thread, -1) if wanted.thread else -1)
+        in_window = (kind == Kind.MESSAGE.value) & (index["position"] > wanted.window_after)
+        within &= ~(own & (in_window | (kind == Kind.SUMMARY.value)))
+        if wanted.only_own_messages:
+            within &= own | (kind == Kind.FACT.value)
     return within
 
 
-def _periods(space: Space, query: str) -> list[tuple[float, float]]:
-    zone = space.zone
-    return [
-        (
-            datetime.combine(period.first, time(), zone).timestamp(),
-            datetime.combine(period.last + timedelta(days=1), time(), zone).timestamp(),
-        )
-        for period in dates.find(query, today=timezone.now().astimezone(zone).date())[:4]
-    ]
+def _best(space: Space, index: Index, wanted: Search, scored: _Scored, count: int) -> list[Result]:
+    best: list[Result] = []
+    shown = list(wanted.shown)
+    for slots in _best_first(scored.scores, scored.eligible, count):
+        # Slots never move, so these reads need no lock.
+        ids = index["id"][slots].tolist()
+        loaded = results.load(space, ids)
+        parts = {name: signal[slots].tolist() for name, signal in scored.signals.items()}
+        for place, (entry_id, score) in enumerate(zip(ids, scored.scores[slots].tolist(), strict=True)):
+            result = loaded.get(entry_id)
+            if result is None or _repeats(result, shown):
+                continue
+            result.score = round(score, 4)
+            result.signals = {name: ranking.WEIGHTS[name] * part[place] for name, part in parts.items() if part[place]}
+            if result.kind == "message" and len(result.text) > passages.LENGTH:
+                result.excerpt = _excerpt(index, int(slots[place]), result.text, scored)
+            best.append(result)
+            if result.kind != "summary":
+                shown.append(result.text)
+            if len(best) == count:
+                return best
+    return best
 
 
-def _best_first(scores: Floats, eligible: int, top_k: int) -> Iterator[list[int]]:
-    """Slots by falling score, in growing pages: some turn out to be gone, due or repeats."""
-    start, end = 0, top_k + 3
-    while start < eligible:
-        end = min(end, eligible)
-        threshold = np.partition(scores, -end)[-end]
-        top = np.flatnonzero(scores >= threshold)[::-1]
-        yield top[np.argsort(-scores[top], kind="stable")][start:end].tolist()
-        start, end = end, end + min(end, 900)
+def _best_first(scores: Floats, eligible: Flags, count: int) -> Iterator[ranking.Slots]:
+    """Slots by falling score, the newer first among equals, in growing pages: some turn out to be due or repeats."""
+    total = int(np.count_nonzero(eligible))
+    if total < len(scores):
+        scores = np.where(eligible, scores, np.float32(-np.inf))
+    start, end = 0, count + 3
+    while start < total:
+        end = min(end, total)
+        top = (scores >= np.partition(scores, -end)[-end]).nonzero()[0][::-1]
+        yield top[(-scores[top]).argsort(kind="stable")[start:end]]
+        start, end = end, end + min(end, 512)
 
 
 def _repeats(result: Result, shown: Sequence[str]) -> bool:
+    text = result.text
+    if result.kind != "message":
+        return any(text in other for other in shown)
     # A short message such as "yes" is inside many texts and repeats none of them.
-    return result.text in shown if result.kind == "message" else any(result.text in text for text in shown)
+    return any(len(other) >= _MOSTLY * len(text) and other in text for other in shown)
+
+
+def _excerpt(index: Index, slot: int, text: str, scored: _Scored) -> str:
+    with index.lock:
+        comparable = scored.vector is not None and len(scored.vector) == index.vectors.width and index["embedded"][slot]
+        nearest = index.vectors.best_passage(slot, scored.vector) if comparable and scored.vector is not None else 0
+    return passages.excerpt(text, scored.subject, nearest)

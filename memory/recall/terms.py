@@ -9,6 +9,8 @@ import regex
 import Stemmer
 from numpy.typing import NDArray
 
+from memory.extraction.builtin import words as english
+
 Terms = NDArray[np.uint32]
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
@@ -29,8 +31,12 @@ def words(text: str) -> list[str]:
     return _stem(found)
 
 
+def hashes(text: str) -> list[int]:
+    return [crc32(word.encode()) for word in words(text)]
+
+
 def of(text: str) -> Terms:
-    return np.array([crc32(word.encode()) for word in words(text)], dtype="<u4")
+    return np.array(hashes(text), dtype="<u4")
 
 
 def from_bytes(data: bytes) -> Terms:
@@ -42,3 +48,8 @@ def _stem(found: list[str]) -> list[str]:
         # A stemmer is not thread-safe, and its cache would hold users' words.
         _local.stemmer = Stemmer.Stemmer("english", 0)
     return list(_local.stemmer.stemWords(found))
+
+
+# Words that say nothing of a query's subject, and those that say nothing new in a message.
+FUNCTION = frozenset(hashes(f"{english.FUNCTION_WORDS} s t d m"))
+GENERAL = FUNCTION | frozenset(hashes(" ".join(english.GENERAL)))

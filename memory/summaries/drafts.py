@@ -10,12 +10,12 @@ from agents.configuration import Configuration
 from agents.models import Definition
 from memory.context import tokens
 from memory.conversations.messages import SPOKEN_ROLES, tools_called
+from memory.embedders.local import local_embedder
 from memory.extraction.builtin.digest import digest
 from memory.extraction.builtin.summary import Line, summarize
 from memory.llm import asking, prompts
 from memory.llm.asking import Model
 from memory.models import Message
-from memory.recall import embedders
 
 # The summary so far may take this much of a call, so that there is always room for something new.
 _SUMMARY_SHARE = 0.5
@@ -64,7 +64,7 @@ def _select(brief: Brief, previous: str, messages: Sequence[Message]) -> Draft:
         examples=brief.definition.examples,
         max_tokens=brief.config.summary_max_tokens,
         count=partial(tokens.count, encoding=brief.config.encoding),
-        embed=embedders.local_embedder().embed,
+        embed=local_embedder().embed,
     )
     found = digest(lines)
     return Draft(text, "builtin", found.entities, found.decisions)

@@ -5,12 +5,12 @@ from itertools import islice
 
 from memory.context import tokens
 from memory.conversations.messages import SPOKEN_ROLES
+from memory.embedders.local import local_embedder
 from memory.extraction.builtin.digest import digest
 from memory.extraction.builtin.facts import find_statements
 from memory.extraction.builtin.sentences import prose
 from memory.extraction.builtin.summary import Line
 from memory.models import Extract, Message
-from memory.recall import embedders
 from memory.summaries.drafts import Brief, Draft
 
 # A long tool result becomes several rows, so that the relevant part can be recalled by itself.
@@ -45,7 +45,7 @@ def _sentences(brief: Brief, spoken: Sequence[Message]) -> Iterator[Extract]:
     """What the user stated, and each other sentence that names something or decides something."""
     own = [message for message in spoken if message.role == "user"]
     examples = {brief.definition.slug: brief.definition.examples}
-    statements = find_statements([message.text for message in own], examples, embedders.local_embedder().embed)
+    statements = find_statements([message.text for message in own], examples, local_embedder().embed)
     for statement in statements:
         yield _row(Extract.Kind.FACT, own[statement.index], f"{own[statement.index].speaker}: {statement.text}")
     speakers = {message.name for message in spoken}

@@ -1,9 +1,11 @@
 """Reading and writing summary versions."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
 
+from agents.prepared import Param, prepared
 from memory.models import Conversation, Space, Summary
 from memory.privacy import periods
 from memory.recall import entries
@@ -17,6 +19,15 @@ def of_conversation(conversation: Conversation) -> QuerySet[Summary]:
 def of_agent(space: Space) -> QuerySet[Summary]:
     """Newest first."""
     return _visible(space, Summary.Kind.AGENT).filter(space=space)
+
+
+def latest_of_conversation(conversation: Conversation) -> Summary | None:
+    latest = _latest(Summary.Kind.CONVERSATION, "conversation").first(owner=conversation.pk)
+    return _unless_due(latest, conversation.space, lambda: of_conversation(conversation))
+
+
+def latest_of_agent(space: Space) -> Summary | None:
+    return _unless_due(_latest(Summary.Kind.AGENT, "space").first(owner=space.pk), space, lambda: of_agent(space))
 
 
 def describe(summary: Summary | None) -> dict[str, Any] | None:
@@ -47,3 +58,13 @@ def _visible(space: Space, kind: Summary.Kind) -> QuerySet[Summary]:
     found = Summary.objects.filter(kind=kind).order_by("-version")
     cutoff = periods.cutoffs(space).summaries
     return found.filter(covers_until__gt=cutoff) if cutoff else found
+
+
+@prepared
+def _latest(kind: Summary.Kind, owner: str) -> QuerySet[Summary]:
+    return Summary.objects.filter(kind=kind, **{owner: Param("owner")}).order_by("-version")[:1]
+
+
+def _unless_due(latest: Summary | None, space: Space, visible: Callable[[], QuerySet[Summary]]) -> Summary | None:
+    cutoff = periods.cutoffs(space).summaries
+    return visible().first() if latest and cutoff and latest.covers_until <= cutoff else latest

@@ -2,7 +2,7 @@
 
 import re
 
-_FUNCTION_WORDS = """
+FUNCTION_WORDS = """
     a about after again all almost already also always am an and another any anyone anything are around as at away back
     be because been before being both but by can cannot could did do does doing done down during each else even ever
     every everyone everything few for from had has have having he her here him his how i if im in into is it its ive
@@ -24,7 +24,7 @@ _REACTIONS = """
     wonderful worth wow yeah yep yes
     blessed delighted encouraging inspired inspiring joy joyful positive proud rewarding rough thrilled tough"""
 _REACTION_WORDS = frozenset(_REACTIONS.split())
-_GENERAL = frozenset(f"{_FUNCTION_WORDS} {_LIGHT_WORDS} {_REACTIONS}".split())
+GENERAL = frozenset(f"{FUNCTION_WORDS} {_LIGHT_WORDS} {_REACTIONS}".split())
 # Chinese and Japanese have no spaces, so two characters stand in for a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 # A capital after a lower-case word, a digit or an address.
@@ -36,7 +36,7 @@ def words(text: str) -> list[str]:
 
 
 def content_words(text: str) -> frozenset[str]:
-    return frozenset(word for word in words(text) if word not in _GENERAL and (len(word) > 1 or word.isdigit()))
+    return frozenset(word for word in words(text) if word not in GENERAL and (len(word) > 1 or word.isdigit()))
 
 
 def is_reaction(text: str) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.recall.embedders import local_embedder
+from memory.embedders.local import local_embedder
 
 
 class Recorder:

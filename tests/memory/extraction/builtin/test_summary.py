@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.default_definitions import DEFAULTS
+from memory.embedders.local import local_embedder
 from memory.extraction.builtin.summary import Line, summarize
-from memory.recall.embedders import local_embedder
 
 EXAMPLES = next(definition["examples"] for definition in DEFAULTS if definition["kind"] == "summary")
 

@@ -1,0 +1,63 @@
+"""Queries that are compiled once. Building and compiling a queryset takes several times as long as running it."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Expression, Model, QuerySet, query
+
+Row = TypeVar("Row", bound=Model)
+
+
+class Param(Expression):
+    """Stands in a filter for an integer or a string that is given when the query runs."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+
+class Prepared(Generic[Row]):
+    def __init__(self, queryset: QuerySet[Row, Any]) -> None:
+        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._params = compiler.as_sql()
+        self._converters = list(compiler.get_converters([column for column, *_ in compiler.select]).items())
+        self._model = queryset.model
+        if info := compiler.klass_info:
+            self._names = [compiler.select[place][0].target.attname for place in info["select_fields"]]
+            self._related = query.get_related_populators(info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[attr-defined]
+
+    def rows(self, **values: int | str) -> list[Any]:
+        """For a `values_list` queryset."""
+        connection = connections[DEFAULT_DB_ALIAS]
+        with connection.cursor() as cursor:
+            cursor.execute(self._sql, [values[each.name] if type(each) is Param else each for each in self._params])
+            rows: list[Any] = cursor.fetchall()
+        if self._converters:
+            rows = list(map(list, rows))
+            for place, (converters, column) in self._converters:
+                for convert in converters:
+                    for row in rows:
+                        if row[place] is not None:
+                            row[place] = convert(row[place], column, connection)
+        return rows
+
+    def all(self, **values: int | str) -> list[Row]:
+        found = []
+        for row in self.rows(**values):
+            found.append(self._model.from_db(DEFAULT_DB_ALIAS, self._names, row[: len(self._names)]))
+            for related in self._related:
+                related.populate(row, found[-1])
+        return found
+
+    def first(self, **values: int | str) -> Row | None:
+        return next(iter(self.all(**values)), None)
+
+
+def prepared(build: Callable[..., QuerySet[Row, Any]]) -> Callable[..., Prepared[Row]]:
+    """Compiles the queryset that `build` returns, once for each set of arguments. Those must not be users' text."""
+    return lru_cache(maxsize=256)(lambda *shape: Prepared(build(*shape)))

@@ -1,0 +1,150 @@
+"""Fits the ranking's weights, and shows what each signal adds for a conversation that was left out of the fit.
+
+Usage: python -m tests.benchmarks.weights PATH
+
+It builds the product's index with no database. Each user is taken three ways: as sent, as one long conversation with
+no names, and with each sentence as a message of its own, as people type in a support chat.
+"""
+
+import argparse
+import os
+from datetime import UTC, datetime
+from functools import cache
+
+import django
+import numpy as np
+
+from tests.benchmarks import locomo
+
+SHAPES = ("as sent", "one chat, no names", "short messages")
+DEPTHS = (5, 10, 20)
+BY_JUDGEMENT = ("role", "fact", "summary")
+_CANDIDATES, _RIDGE = 200, 2.0
+
+
+@cache
+def _vector(text):
+    from memory.embedders.local import local_embedder
+
+    return local_embedder().embed([text])[0]
+
+
+def _index(user, shape):
+    from memory.extraction.builtin.sentences import sentences
+    from memory.models import Message
+    from memory.recall import entries
+    from memory.recall.index import Index, Row
+
+    rows, ids = [], []
+    for number, session in enumerate(user.sessions, 1):
+        for message in session.messages:
+            for text in sentences(message.content) if shape == SHAPES[2] else [message.content]:
+                flat = shape == SHAPES[1]
+                stored = Message(role=message.role, name="" if flat else message.name, text=text)
+                stored.conversation_id, stored.created_at = 1 if flat else number, session.sent_at
+                [entry] = entries.of_messages([stored])
+                entry.id = entry.position = len(rows) + 1
+                entry.embedder, entry.passages, entry.vectors = "bench", 1, _vector(text).astype(np.float16).tobytes()
+                rows.append(Row(*(getattr(entry, name) for name in Row._fields)))
+                ids.append(message.id)
+    index = Index("bench")
+    index.apply(rows)
+    return index, np.array(ids)
+
+
+def cases(user, shape, names):
+    """For each question: every message's signals, and for each piece of evidence the messages that are part of it."""
+    from memory.recall import matching, ranking
+
+    index, ids = _index(user, shape)
+    for question in user.questions:
+        query = matching.read(question.text, index, user_name="", now=datetime.now(UTC))
+        found = ranking.signals(index.items, matching.match(index, query, _vector(query.subject), index["live"]))
+        signals = np.stack([found.get(name, np.zeros(index.size)) for name in names], axis=1).astype(np.float32)
+        yield signals, [np.flatnonzero(ids == each) for each in question.evidence]
+
+
+def _shortlist(signals, evidence):
+    """The likeliest messages by meaning and words alone, and a target that shares 1 among the evidence."""
+    rough = signals[:, 0] + signals[:, 2]
+    target = np.zeros(len(signals), np.float32)
+    for parts in evidence:
+        target[parts[rough[parts].argmax()]] = 1 / len(evidence)
+    kept = np.argsort(-(rough + 1000 * target))[:_CANDIDATES]
+    return signals[kept], target[kept]
+
+
+def _log_shares(signals, weights):
+    scores = signals @ weights
+    scores -= scores.max(axis=1, keepdims=True)
+    return scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
+
+
+def fit(signals, target):
+    """Newton's method on the likelihood of the evidence under a softmax of the scores."""
+    count = signals.shape[2]
+    weights, flat = np.zeros(count, np.float32), signals.reshape(-1, count)
+
+    def loss(weights):
+        return _RIDGE / 2 * weights @ weights - (target * _log_shares(signals, weights)).sum()
+
+    for _ in range(20):
+        shares = np.exp(_log_shares(signals, weights))
+        means = np.einsum("qn,qns->qs", shares, signals)
+        curvature = (flat * shares.reshape(-1, 1)).T @ flat - means.T @ means + _RIDGE * np.eye(count)
+        step = np.linalg.solve(curvature, (shares - target).ravel() @ flat + _RIDGE * weights).astype(np.float32)
+        while abs(step).max() > 0.01 and loss(weights - step) > loss(weights):
+            step /= 2
+        weights -= step
+        if abs(step).max() <= 0.01:
+            break
+    return weights
+
+
+def recall(signals, evidence, weights):
+    ranks = (-(signals @ weights)).argsort().argsort()
+    return [np.mean([ranks[parts].min() < depth for parts in evidence]) for depth in DEPTHS]
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Fit the ranking's weights on LoCoMo, leaving one user out.")
+    parser.add_argument("path", help="a LoCoMo JSON file")
+    users = locomo.load(parser.parse_args().path)
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+    django.setup()
+    from memory.recall.ranking import WEIGHTS
+
+    names = [name for name in WEIGHTS if name not in BY_JUDGEMENT]
+    data = [{shape: list(cases(user, shape, names)) for shape in SHAPES} for user in users]
+    lists = [[_shortlist(*case) for each in by_shape.values() for case in each] for by_shape in data]
+
+    def stacked(chosen, columns):
+        signals, target = map(np.array, zip(*(case for user in chosen for case in lists[user]), strict=True))
+        return np.ascontiguousarray(signals[:, :, columns]), target
+
+    def held_out(columns):
+        """For each user: the weights that the others give, and the mean log-likelihood of this one's evidence."""
+        for user in range(len(users)):
+            weights = fit(*stacked(set(range(len(users))) - {user}, columns))
+            signals, target = stacked([user], columns)
+            yield weights, (target * _log_shares(signals, weights)).sum() / len(target)
+
+    every = list(range(len(names)))
+    folds, overall = list(held_out(every)), fit(*stacked(range(len(users)), every))
+    print("Evidence recall at 5 / 10 / 20, %")
+    for shape in SHAPES:
+        for label, weights in (
+            ("left out", [w for w, _ in folds]),
+            ("in use", [np.array([WEIGHTS[n] for n in names])] * len(users)),
+        ):
+            rows = [recall(*case, weights[user]) for user, by_shape in enumerate(data) for case in by_shape[shape]]
+            print(f"  {shape:20} {label:9}", " / ".join(f"{each:.1f}" for each in 100 * np.mean(rows, axis=0)))
+    print(f"\n{'signal':20} {'in use':>7} {'fitted':>7}  gain in log-likelihood, for each user left out")
+    for column, name in enumerate(names):
+        without = held_out([each for each in every if each != column])
+        gains = " ".join(f"{whole[1] - less[1]:+.3f}" for whole, less in zip(folds, without, strict=True))
+        print(f"{name:20} {WEIGHTS[name]:7.2f} {overall[column]:7.2f}  {gains}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
