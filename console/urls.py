@@ -17,6 +17,7 @@ urlpatterns = [
     path("agents/<slug:agent>", agents.edit, name="agent"),
     path("agents/<slug:agent>/sources", sources.sources, name="agent-sources"),
     path("agents/<slug:agent>/configuration", configuration.configuration, name="agent-configuration"),
+    path("agents/<slug:agent>/embedding", configuration.embedding, name="agent-embedding"),
     path("agents/<slug:agent>/delete", agents.delete, name="agent-delete"),
     path("definitions", definitions.index, name="definitions"),
     path("definitions/_new", definitions.create, name="definition-create"),

@@ -10,6 +10,7 @@ from agents.actors import Actor
 from agents.agents import create_agent
 from agents.models import Member
 from agents.workspaces import ensure_workspace
+from tests import cross_encoder
 from tests.api import ALL_SOURCES, Api, LiveApi
 from tests.model_server import ModelServer
 from tests.service import Service
@@ -88,6 +89,16 @@ def provided(api, agent, model):
     """The agent `support`, with the scripted model as its provider `scripted`."""
     api.post("/providers", {"id": "scripted", "base_url": model.url, "model": "small", "api_key": "sk-scripted"})
     api.patch("/agents/support", {"provider": "scripted"})
+
+
+@pytest.fixture(scope="session")
+def _cross_encoder(tmp_path_factory):
+    return cross_encoder.convert(tmp_path_factory.mktemp("reranker"))
+
+
+@pytest.fixture
+def reranker(settings, _cross_encoder):
+    settings.RERANKER_MODEL = _cross_encoder
 
 
 @pytest.fixture(scope="session")

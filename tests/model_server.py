@@ -23,6 +23,8 @@ class Call:
 
     @property
     def kind(self):
+        if self.path.endswith("/embeddings"):
+            return "embeddings"
         return "facts" if "known_facts" in self.data else "summary" if "summary" in self.data else "other"
 
     @property
@@ -62,14 +64,24 @@ def fact(call, text, quote, **fields):
     return {"evidence": evidence, "text": text, **usual, **fields}
 
 
+def embeddings(call):
+    """The real local embedder's vectors. The model `mirrored` gives them backwards, and `short` their first half."""
+    from memory.embedders.local import local_embedder
+
+    kept = {"mirrored": slice(None, None, -1), "short": slice(192)}.get(call.body["model"], slice(None))
+    rows = local_embedder().embed(call.body["input"])[:, kept].tolist()
+    data = [{"object": "embedding", "index": index, "embedding": row} for index, row in enumerate(rows)]
+    return Raw(body={"object": "list", "data": data, "usage": {"prompt_tokens": 7 * len(rows)}})
+
+
 def faithful(call):
     """Takes each user's message that starts with "I " or "My " as a fact, and summarises by appending."""
     if call.kind == "facts":
         own = [row["text"] for row in call.data["messages"] if row["role"] == "user"]
         return {"facts": [fact(call, text, text) for text in own if text.startswith(("I ", "My "))]}
     if call.kind == "summary":
-        return {"summary": " ".join([call.data["summary"], *call.texts]).strip(), "entities": [], "decisions": []}
-    return "OK"
+        return {"summary": " ".join([call.data["summary"] or "", *call.texts]).strip(), "entities": [], "decisions": []}
+    return embeddings(call) if call.kind == "embeddings" else "OK"
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -98,7 +110,7 @@ class ModelServer(ThreadingHTTPServer):
         self.server_close()
 
     def on(self, kind, script):
-        """Scripts one kind of call, "facts" or "summary", and answers the other faithfully."""
+        """Scripts one kind of call, "facts", "summary" or "embeddings", and answers the others faithfully."""
         self.script = lambda call: script(call) if call.kind == kind else faithful(call)
 
     def calls_for(self, kind):

@@ -11,6 +11,7 @@ from console.access import ConsoleRequest, console_view
 from console.forms.configuration import ConfigurationForm
 from console.views.sources import changes_in_words, mismatches
 from memory.privacy import retention
+from memory.recall import reembedding
 
 
 @console_view
@@ -33,8 +34,20 @@ def configuration(request: ConsoleRequest, agent: str) -> HttpResponse:
             messages.success(request, "Configuration saved.")
             return redirect("agent-configuration", agent)
     context |= {"mismatches": mismatches(found), "presets": PRESETS, "preset": preset}
+    context["embedding"] = reembedding.progress(found)
     context |= {"sources": changes_in_words(sources), "filled": PRESETS.get(request.POST.get("preset", ""))}
     return render(request, "agents/configuration.html", context, status=form.status)
+
+
+@console_view
+def embedding(request: ConsoleRequest, agent: str) -> HttpResponse:
+    """How much is embedded, as a part of the Configuration tab. A POST embeds all of it again."""
+    found = agents.get_agent(request.actor, agent)
+    if request.method == "POST":
+        reembedding.embed_again(actor=request.actor, agent=found)
+        messages.success(request, "Embedding again in the background. Until it is done, keywords fill the gap.")
+        return redirect("agent-configuration", agent)
+    return render(request, "agents/embedding.html", {"agent": found, "embedding": reembedding.progress(found)})
 
 
 def _fill(request: ConsoleRequest) -> dict[str, Any]:

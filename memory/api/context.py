@@ -27,6 +27,7 @@ class RecallRequest(Input):
     since: Time | None = None
     until: Time | None = None
     rerank: bool | None = Field(None, description="By default the agent's setting.")
+    explain: bool = Field(False, description="Add each signal's part of the score to each result.")
 
 
 def _reference(result: Result) -> dict[str, object]:
@@ -65,4 +66,6 @@ class Recall(Endpoint):
         wanted = Search(asked.query, asked.top_k or owner.config.top_k, kinds, asked.since, asked.until, rerank=rerank)
         found = search(spaces.get(owner, user), wanted)
         results = [_reference(each) | {"text": each.text, "created_at": each.created_at} for each in found.results]
+        if asked.explain:
+            results = [shown | {"signals": each.signals} for shown, each in zip(results, found.results, strict=True)]
         return reply({"results": results, "degraded": found.degraded})

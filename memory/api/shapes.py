@@ -121,6 +121,7 @@ class Context(BaseModel):
 class RecallResult(Recalled):
     text: str
     created_at: datetime
+    signals: dict[str, float] = Field({}, description="Only with `explain`.")
 
 
 class Recall(BaseModel):

@@ -21,4 +21,4 @@ class Embedder(Protocol):
 
 def unit(vectors: Vectors) -> Vectors:
     lengths: Vectors = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
-    return vectors / np.maximum(lengths, np.float32(1e-12))
+    return (vectors / np.maximum(lengths, 1e-12)).astype(np.float32, copy=False)

@@ -19,6 +19,8 @@ from memory.models import Fact, Message
 
 # Known facts may take this much of a call. The rest is for the messages.
 _KNOWN_SHARE = 0.3
+# No text states facts more densely, on average, than one in this many telling words.
+_WORDS_IN_A_FACT = 3
 # A fact in the user's own words, and one that only the agent stated.
 _FROM_USER, _FROM_AGENT = 0.9, 0.6
 
@@ -59,9 +61,9 @@ def find(
 ) -> Extraction:
     """One call, unless the messages exceed the provider's window. `known` has the most relevant fact first."""
     extraction = Extraction()
-    if not any(content_words(message.text) for message in messages):
+    if not (words := sum(len(content_words(message.text)) for message in messages)):
         return extraction
-    question = prompts.extraction(definitions)
+    question = prompts.extraction(definitions, most_facts=2 + words // _WORDS_IN_A_FACT)
     room = model.room(question)
     facts = dict(_fitting(known, int(room * _KNOWN_SHARE)))
     shown = [_known(name, fact) for name, fact in facts.items()]

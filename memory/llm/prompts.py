@@ -45,7 +45,7 @@ _WORDS_IN_A_TOKEN = 0.6
 _STRING = {"type": "string"}
 
 
-def extraction(definitions: Sequence[Definition]) -> Question:
+def extraction(definitions: Sequence[Definition], *, most_facts: int) -> Question:
     # A small model goes on with a list for as long as the schema lets it.
     most_attributes = max(len(definition.attributes) for definition in definitions)
     fact = _object(
@@ -57,7 +57,9 @@ def extraction(definitions: Sequence[Definition]) -> Question:
         same_as={"type": ["string", "null"]},
         replaces=_list(_STRING, most=5),
     )
-    return Question("\n".join([_EXTRACTION, *map(_definition, definitions)]), _object(facts=_list(fact)))
+    return Question(
+        "\n".join([_EXTRACTION, *map(_definition, definitions)]), _object(facts=_list(fact, most=most_facts))
+    )
 
 
 def summary(definition: Definition, *, kind: str, max_tokens: int, with_facts: bool) -> Question:

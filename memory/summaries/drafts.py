@@ -83,7 +83,8 @@ def _ask(brief: Brief, model: Model, previous: str, messages: Sequence[Message])
 
     draft = Draft(previous, "model")
     for piece in asking.pieces(rows, room - longest):
-        answer = model.ask(question, {"summary": draft.text, "messages": piece})
+        # Shown an empty summary, a small model copies it.
+        answer = model.ask(question, {"summary": draft.text or None, "messages": piece})
         text = answer["summary"]
         if not isinstance(text, str) or (draft.text and not text.strip()):
             raise model.unreadable("The model's reply holds no summary.")

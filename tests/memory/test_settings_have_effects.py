@@ -86,6 +86,8 @@ EFFECTS = {
         ("truncate_oldest", False),
     ),
     "recall_messages": (TIGHT | {"top_k": 20}, recalled_kinds, (True, {"fact", "message"}), (False, {"fact"})),
+    "embedding": ({}, lambda seen: bool(seen.model.calls_for("embeddings")), ("local", False), ("scripted/e", True)),
+    "rerank": (TIGHT, lambda seen: "reranker" in seen.context["recalled"][0]["signals"], (False, False), (True, True)),
     "shared_memory": ({}, pooled, (True, True), (False, False)),
     "store_facts": ({}, facts, (True, ["I like mango", *OWNED]), (False, ["I like mango"])),
     "store_preferences": ({}, facts, (True, ["I like mango", *OWNED]), (False, OWNED)),
@@ -127,7 +129,7 @@ class Seen:
 
 
 @pytest.mark.parametrize("setting", EFFECTS)
-def test_a_setting_has_its_effect(api, provided, model, setting):
+def test_a_setting_has_its_effect(api, provided, model, reranker, setting):
     model.on("facts", with_preferences)
     others, look, *cases = EFFECTS[setting]
     for value, expected in cases:

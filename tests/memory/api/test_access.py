@@ -12,12 +12,13 @@ from tests.memory.api.tables import dump_text, unchanged, undone
 NEEDS = {
     None: "get_key get_status",
     "read": """list_agents get_agent list_definitions get_definition list_conversations get_conversation list_messages
-        get_context recall list_users get_user list_facts get_fact""",
+        get_context recall list_users get_user list_facts get_fact explain_message get_embedding_progress""",
     "write": """store_messages give_conversation_a_user forget_conversation forget_message flush_conversation
         end_conversation update_user add_fact correct_fact forget_fact restore_fact""",
-    "privacy": "export_user erase_user get_privacy_request",
+    "privacy": "export_user erase_user get_privacy_request approve_privacy_request refuse_privacy_request",
     "admin": """create_agent update_agent delete_agent create_definition update_definition delete_definition
-        list_providers create_provider get_provider update_provider delete_provider""",
+        list_providers create_provider get_provider update_provider delete_provider test_provider get_usage embed_again
+        list_jobs retry_job""",
 }
 SCOPE_OF = {name: scope for scope, names in NEEDS.items() for name in names.split()}
 
@@ -107,7 +108,8 @@ def test_a_limited_key_has_its_own_agent_but_nothing_that_the_workspace_shares(w
         assert status < 300 or status == 403, name
         refused |= {name} if status == 403 else set()
     changes = {f"{verb}_{noun}" for verb in ("create", "update", "delete") for noun in ("definition", "provider")}
-    assert refused == changes | {"create_agent", "delete_agent", "get_privacy_request"}
+    requests = {f"{verb}_privacy_request" for verb in ("get", "approve", "refuse")}
+    assert refused == changes | requests | {"create_agent", "delete_agent", "test_provider"}
     limited.patch("/agents/support", {"provider": "local"}, expect=403)
 
 

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.api import work
 
 
@@ -43,3 +45,58 @@ def test_users_and_agents_do_not_share_memory(api, agent):
     api.say("The word is stork.", agent="sales")
     work()
     assert texts(api.recall("word")) == ["The word is pelican."]
+
+
+FILLER = " ".join(f"Paragraph {number} goes on about shipping times and parcels." for number in range(120))
+
+
+def test_a_long_message_is_found_by_what_its_end_says(api, agent):
+    api.say(f"{FILLER} By the way, my greyhound has a limp.", conversation="a")
+    api.say("The cat sleeps all day.", conversation="b")
+    api.say("The invoice is overdue.", conversation="c")
+    work()
+    assert api.recall("injured dog", top_k=1, kinds=["message"])[0]["text"].endswith("has a limp.")
+    context = api.context(user_id="ada", input="injured dog", context_window=1500)
+    assert "has a limp" in context["messages"][0]["content"]
+
+
+def test_one_long_chat_of_short_nameless_turns_gives_up_its_details(api, agent):
+    noise = ["hi", "Hello, how can I help?", "still broken", "Sorry about that.", "ok thanks", "Anything else?"] * 30
+    details = ["it's the blue kettle", "Which order was that?", "A-77310", "Noted.", "I use a Pixel 8", "Thanks."]
+    api.say(*noise, *details, *noise)
+    work()
+    for query, wanted in [("order number", "A-77310"), ("which phone do I have?", "Pixel"), ("kettle colour", "blue")]:
+        assert any(wanted in text for text in texts(api.recall(query, top_k=3))), query
+
+
+def test_a_date_is_read_in_the_users_time_zone(api, agent):
+    api.say(
+        {"role": "user", "content": "I went hiking in Wales.", "created_at": "2023-05-31T20:00:00Z"}, conversation="a"
+    )
+    api.say(
+        {"role": "user", "content": "I went hiking in Spain.", "created_at": "2023-05-30T20:00:00Z"}, conversation="b"
+    )
+    work()
+    dates = []
+    for zone in ("UTC", "Asia/Tokyo"):
+        api.patch("/agents/support/memory/users/ada", {"user": {"timezone": zone}})
+        dates.append(api.recall("hiking on 31 May 2023", top_k=1)[0]["text"])
+    assert dates == ["I went hiking in Wales.", "I went hiking in Spain."]
+
+
+def test_the_signals_add_up_to_the_score(api, agent):
+    api.say("My greyhound is called Biscuit.", "What a good name.", "The invoice is overdue.", flush=True)
+    work()
+    results = api.recall("What is my greyhound called?")
+    assert len(results) > 1
+    for result in results:
+        assert sum(result["signals"].values()) == pytest.approx(result["score"], abs=0.01)
+
+
+def test_a_request_may_ask_for_the_reranker_or_decline_it(api, agent, reranker):
+    api.say("I parked the car in Lisbon.", "My sister was born in Porto.", "I was born in Braga.", "Nice town.")
+    work()
+    best = api.recall("Where was my sister born?", rerank=True, kinds=["message"])
+    assert max(best, key=lambda each: each["signals"].get("reranker", 0))["text"] == "My sister was born in Porto."
+    api.configure(rerank=True)
+    assert not any("reranker" in each["signals"] for each in api.recall("sister", rerank=False))
