@@ -3,17 +3,15 @@ from tests.memory.api.routes import call, operations, populate
 from tests.memory.api.tables import undone
 
 # Ordinary traffic. Every other write, and an export, leaves an entry.
-UNRECORDED = set(
-    [
-        "store_messages",
-        "get_context",
-        "recall",
-        "flush_conversation",
-        "end_conversation",
-        "explain_message",
-        "test_provider",
-    ]
-)
+UNRECORDED = {
+    "store_messages",
+    "get_context",
+    "recall",
+    "flush_conversation",
+    "end_conversation",
+    "explain_message",
+    "test_provider",
+}
 
 
 def test_each_change_is_recorded_once_with_its_key_and_without_users_data(api, actor, workspace):

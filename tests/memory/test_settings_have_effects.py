@@ -87,7 +87,12 @@ EFFECTS = {
     ),
     "recall_messages": (TIGHT | {"top_k": 20}, recalled_kinds, (True, {"fact", "message"}), (False, {"fact"})),
     "embedding": ({}, lambda seen: bool(seen.model.calls_for("embeddings")), ("local", False), ("scripted/e", True)),
-    "rerank": (TIGHT, lambda seen: "reranker" in seen.context["recalled"][0]["signals"], (False, False), (True, True)),
+    "rerank": (
+        {},
+        lambda seen: "reranker" in seen.api.recall("boat", explain=True)[0]["signals"],
+        (False, False),
+        (True, True),
+    ),
     "shared_memory": ({}, pooled, (True, True), (False, False)),
     "store_facts": ({}, facts, (True, ["I like mango", *OWNED]), (False, ["I like mango"])),
     "store_preferences": ({}, facts, (True, ["I like mango", *OWNED]), (False, OWNED)),

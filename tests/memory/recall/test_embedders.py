@@ -11,7 +11,8 @@ DOG, BILL = "My greyhound is called Biscuit.", "The invoice is overdue."
 
 
 def recall(api, query, **more):
-    return api.post(f"/agents/{api.agent}/memory/users/ada/recall", {"query": query, "top_k": 1, **more}, expect=200)
+    body = {"query": query, "top_k": 1, "explain": True, **more}
+    return api.post(f"/agents/{api.agent}/memory/users/ada/recall", body, expect=200)
 
 
 def best(api, query):
@@ -94,7 +95,7 @@ def test_a_failing_provider_leaves_keywords(api, provided, model, reply):
 
 
 def test_a_provider_gets_batches_within_its_limits_and_its_use_is_counted(api, provided, model):
-    api.configure(embedding="scripted/usual", segment_size=500)
+    api.configure(embedding="scripted/usual", segment_size=500, summarize_after=500)
     api.say(*(f"Note {number}" for number in range(230)))
     work()
     assert [len(call.body["input"]) for call in model.calls_for("embeddings")] == [100, 100, 30]

@@ -70,24 +70,20 @@ def test_one_long_chat_of_short_nameless_turns_gives_up_its_details(api, agent):
 
 
 def test_a_date_is_read_in_the_users_time_zone(api, agent):
-    api.say(
-        {"role": "user", "content": "I went hiking in Wales.", "created_at": "2023-05-31T20:00:00Z"}, conversation="a"
-    )
-    api.say(
-        {"role": "user", "content": "I went hiking in Spain.", "created_at": "2023-05-30T20:00:00Z"}, conversation="b"
-    )
+    for day in ("31", "30"):
+        api.say(dated("I went hiking.", "", created_at=f"2023-05-{day}T20:00:00Z"), conversation=day)
     work()
     dates = []
     for zone in ("UTC", "Asia/Tokyo"):
         api.patch("/agents/support/memory/users/ada", {"user": {"timezone": zone}})
-        dates.append(api.recall("hiking on 31 May 2023", top_k=1)[0]["text"])
-    assert dates == ["I went hiking in Wales.", "I went hiking in Spain."]
+        dates.append(api.recall("hiking on 31 May 2023", top_k=1)[0]["conversation_id"])
+    assert dates == ["31", "30"]
 
 
 def test_the_signals_add_up_to_the_score(api, agent):
     api.say("My greyhound is called Biscuit.", "What a good name.", "The invoice is overdue.", flush=True)
     work()
-    results = api.recall("What is my greyhound called?")
+    results = api.recall("What is my greyhound called?", explain=True)
     assert len(results) > 1
     for result in results:
         assert sum(result["signals"].values()) == pytest.approx(result["score"], abs=0.01)
@@ -96,7 +92,7 @@ def test_the_signals_add_up_to_the_score(api, agent):
 def test_a_request_may_ask_for_the_reranker_or_decline_it(api, agent, reranker):
     api.say("I parked the car in Lisbon.", "My sister was born in Porto.", "I was born in Braga.", "Nice town.")
     work()
-    best = api.recall("Where was my sister born?", rerank=True, kinds=["message"])
+    best = api.recall("Where was my sister born?", rerank=True, explain=True, kinds=["message"])
     assert max(best, key=lambda each: each["signals"].get("reranker", 0))["text"] == "My sister was born in Porto."
     api.configure(rerank=True)
-    assert not any("reranker" in each["signals"] for each in api.recall("sister", rerank=False))
+    assert not any("reranker" in each["signals"] for each in api.recall("sister", rerank=False, explain=True))
