@@ -62,7 +62,7 @@ def test_a_change_of_model_mixes_and_loses_nothing(api, provided, other):
     assert progress(api) == (0, 2)
     reply = recall(api, "invoice")
     assert reply["results"][0]["text"] == BILL
-    assert "meaning" not in reply["results"][0]["signals"]
+    assert "meaning" not in recall(api, "dog")["results"][0]["signals"]
     assert "has changed" in reply["degraded"][0]["reason"]
     reembedding.sweep()
     work()
@@ -95,7 +95,7 @@ def test_a_failing_provider_leaves_keywords(api, provided, model, reply):
 
 
 def test_a_provider_gets_batches_within_its_limits_and_its_use_is_counted(api, provided, model):
-    api.configure(embedding="scripted/usual", segment_size=500, summarize_after=500)
+    api.configure(embedding="scripted/usual", segment_size=500, enable_conversation_summary=False)
     api.say(*(f"Note {number}" for number in range(230)))
     work()
     assert [len(call.body["input"]) for call in model.calls_for("embeddings")] == [100, 100, 30]

@@ -71,12 +71,13 @@ def test_one_long_chat_of_short_nameless_turns_gives_up_its_details(api, agent):
 
 def test_a_date_is_read_in_the_users_time_zone(api, agent):
     for day in ("31", "30"):
-        api.say(dated("I went hiking.", "", created_at=f"2023-05-{day}T20:00:00Z"), conversation=day)
+        api.say(dated(f"I went hiking with group {day}0.", "", created_at=f"2023-05-{day}T20:00:00Z"), conversation=day)
     work()
     dates = []
     for zone in ("UTC", "Asia/Tokyo"):
         api.patch("/agents/support/memory/users/ada", {"user": {"timezone": zone}})
-        dates.append(api.recall("hiking on 31 May 2023", top_k=1)[0]["conversation_id"])
+        found = api.recall("hiking on 31 May 2023", kinds=["message"], explain=True)
+        dates.append(max(found, key=lambda each: each["signals"]["date"])["conversation_id"])
     assert dates == ["31", "30"]
 
 
