@@ -25,6 +25,7 @@ class Prepared(Generic[Row]):
     def __init__(self, queryset: QuerySet[Row, Any]) -> None:
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._params = compiler.as_sql()
+        self._sqlite_sql = self._sql % (("?",) * len(self._params))
         self._converters = list(compiler.get_converters([column for column, *_ in compiler.select]).items())
         self._model = queryset.model
         if info := compiler.klass_info:
@@ -34,9 +35,16 @@ class Prepared(Generic[Row]):
     def rows(self, **values: int | str) -> list[Any]:
         """For a `values_list` queryset."""
         connection = connections[DEFAULT_DB_ALIAS]
-        with connection.cursor() as cursor:
-            cursor.execute(self._sql, [values[each.name] if type(each) is Param else each for each in self._params])
-            rows: list[Any] = cursor.fetchall()
+        params = [values[each.name] if type(each) is Param else each for each in self._params]
+        rows: list[Any]
+        if connection.vendor == "sqlite" and connection.connection:
+            # Django's cursor takes longer than SQLite takes to answer.
+            with connection.wrap_database_errors:
+                rows = connection.connection.execute(self._sqlite_sql, params).fetchall()
+        else:
+            with connection.cursor() as cursor:
+                cursor.execute(self._sql, params)
+                rows = cursor.fetchall()
         if self._converters:
             rows = list(map(list, rows))
             for place, (converters, column) in self._converters:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -38,16 +38,17 @@ def load(space: Space, entry_ids: Sequence[int]) -> dict[int, Result]:
     size = max(8, 1 << (len(entry_ids) - 1).bit_length())
     ids = {f"id{place}": entry_ids[place] if place < len(entry_ids) else 0 for place in range(size)}
     found = {}
-    for pk, kind, key, uid, text, conversation, name, role, at, ages_from, expires in _texts(size).rows(**ids):
-        cutoff = due.get(kind, cutoffs.summaries)
-        if (cutoff is None or (ages_from or at) > cutoff) and (expires is None or expires > timezone.now()):
+    rows = _texts(size, cutoffs is not periods.NONE).rows(**ids)
+    for pk, kind, key, uid, text, conversation, name, role, seconds, expires, *ages_from in rows:
+        at, cutoff = datetime.fromtimestamp(seconds, UTC), due.get(kind, cutoffs.summaries)
+        if (cutoff is None or (ages_from[0] or at) > cutoff) and (expires is None or expires > timezone.now()):
             speaker = name or (role or "").capitalize()
             found[pk] = Result(Kind(kind).name.lower(), key or str(uid), text, conversation, at, speaker)
     return found
 
 
 @prepared
-def _texts(size: int) -> QuerySet[Entry, Any]:
+def _texts(size: int, with_age: bool) -> QuerySet[Entry, Any]:
     return Entry.objects.filter(pk__in=[Param(f"id{place}") for place in range(size)], live=True).values_list(
         "id",
         "kind",
@@ -57,7 +58,7 @@ def _texts(size: int) -> QuerySet[Entry, Any]:
         Subquery(Conversation.objects.filter(pk=OuterRef("thread")).values("key")),
         "message__name",
         "message__role",
-        Coalesce("message__created_at", "fact__valid_from", "summary__covers_until", "extract__created_at"),
-        Coalesce("fact__confirmed_at", "extract__summary__covers_until"),
+        "at",
         "fact__expires_at",
+        *[Coalesce("fact__confirmed_at", "extract__summary__covers_until")] * with_age,
     )

@@ -76,7 +76,12 @@ class Speakers:
         if not named:
             return Subject(None, query)
         names, speakers = frozenset().union(*named), set(named.values())
-        rest = _WORD.sub(lambda word: "" if names.issuperset(terms.hashes(word[1])) else word[0], query)
+        if query.isascii() and "_" not in query:
+            # Each word is then one term, so they are all hashed in one call.
+            hashed = iter(terms.hashes(" ".join(_WORD.findall(query))))
+            rest = _WORD.sub(lambda word: "" if next(hashed) in names else word[0], query)
+        else:
+            rest = _WORD.sub(lambda word: "" if names.issuperset(terms.hashes(word[1])) else word[0], query)
         has_more = not terms.FUNCTION.issuperset(asked - names)
         return Subject(speakers.pop() if len(speakers) == 1 else None, rest if has_more else query)
 
