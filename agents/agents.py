@@ -1,5 +1,7 @@
 """Agents: a system prompt, memory sources and a configuration."""
 
+from copy import copy
+from functools import lru_cache
 from typing import Any
 
 from django.db import transaction
@@ -53,9 +55,18 @@ def with_sources(agents: QuerySet[Agent]) -> QuerySet[Agent]:
 
 
 def get_agent(actor: Actor, slug: str) -> Agent:
-    agent = _by_slug().first(workspace=actor.workspace_id, slug=slug) if is_slug(slug) else None
+    rows = _by_slug().raw(workspace=actor.workspace_id, slug=slug) if is_slug(slug) else []
+    agent = copy(_of_row(rows[0])) if rows else None
     if agent is None or not (actor.agent_ids is None or agent.pk in actor.agent_ids):
         raise slugs.missing("agent", slug)
+    return agent
+
+
+@lru_cache(maxsize=64)
+def _of_row(row: tuple[Any, ...]) -> Agent:
+    """Reading and checking the settings takes longer than fetching them, so it is done once for each version."""
+    [agent] = _by_slug().instances([row])
+    _ = agent.config, agent.session_settings, agent.retention_settings
     return agent
 
 
@@ -110,11 +121,11 @@ def update_agent(*, actor: Actor, slug: str, data: Any) -> Agent:
 def preview_agent(*, agent: Agent, data: Any) -> Agent:
     """A copy with the settings that `update_agent` would give it, for reading only. Its sources stay as they are."""
     spec = _apply(describe(agent), data)
-    copy = Agent(**{field.attname: getattr(agent, field.attname) for field in Agent._meta.concrete_fields})
-    _set_settings(copy, spec)
+    draft = Agent(**{field.attname: getattr(agent, field.attname) for field in Agent._meta.concrete_fields})
+    _set_settings(draft, spec)
     # Another model would have no vectors to search until it is saved.
-    copy.configuration["embedding"] = agent.config.embedding
-    return copy
+    draft.configuration["embedding"] = agent.config.embedding
+    return draft
 
 
 def retire(*, actor: Actor, agent: Agent) -> None:

@@ -34,18 +34,23 @@ class Prepared(Generic[Row]):
 
     def rows(self, **values: int | str) -> list[Any]:
         """For a `values_list` queryset."""
+        return self._converted(self.raw(**values))
+
+    def raw(self, **values: int | str) -> list[Any]:
+        """The rows as the driver gives them."""
         connection = connections[DEFAULT_DB_ALIAS]
         params = [values[each.name] if type(each) is Param else each for each in self._params]
-        rows: list[Any]
         if connection.vendor == "sqlite" and connection.connection:
             # Django's cursor takes longer than SQLite takes to answer.
             with connection.wrap_database_errors:
-                rows = connection.connection.execute(self._sqlite_sql, params).fetchall()
-        else:
-            with connection.cursor() as cursor:
-                cursor.execute(self._sql, params)
-                rows = cursor.fetchall()
+                return list(connection.connection.execute(self._sqlite_sql, params))
+        with connection.cursor() as cursor:
+            cursor.execute(self._sql, params)
+            return list(cursor.fetchall())
+
+    def _converted(self, rows: list[Any]) -> list[Any]:
         if self._converters:
+            connection = connections[DEFAULT_DB_ALIAS]
             rows = list(map(list, rows))
             for place, (converters, column) in self._converters:
                 for convert in converters:
@@ -55,8 +60,11 @@ class Prepared(Generic[Row]):
         return rows
 
     def all(self, **values: int | str) -> list[Row]:
+        return self.instances(self.raw(**values))
+
+    def instances(self, raw: list[Any]) -> list[Row]:
         found = []
-        for row in self.rows(**values):
+        for row in self._converted(raw):
             found.append(self._model.from_db(DEFAULT_DB_ALIAS, self._names, row[: len(self._names)]))
             for related in self._related:
                 related.populate(row, found[-1])

@@ -63,7 +63,8 @@ class Recall(Endpoint):
         names = asked.kinds or (["fact", "message", "summary"] if owner.config.recall_messages else ["fact"])
         kinds = [Kind[name.upper()] for name in names]
         rerank = owner.config.rerank if asked.rerank is None else asked.rerank
-        wanted = Search(asked.query, asked.top_k or owner.config.top_k, kinds, asked.since, asked.until, rerank=rerank)
+        top_k = asked.top_k or owner.config.top_k
+        wanted = Search(asked.query, top_k, kinds, asked.since, asked.until, rerank=rerank, explain=asked.explain)
         found = search(spaces.get(owner, user), wanted)
         results = [_reference(each) | {"text": each.text, "created_at": each.created_at} for each in found.results]
         if asked.explain:

@@ -105,7 +105,9 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[Parts, date], Period]]] = [
         ),
     ]
 ]
-_ANY_FORM = re.compile(rf"\d[-./]\d|(?:19|20)\d\d|\b(?:{_MONTH}|ago|last|past|previous|this|next|yesterday|today|tonight|tomorrow)")
+_ANY_FORM = re.compile(
+    rf"\d[-./]\d|(?:19|20)\d\d|\b(?:{_MONTH}|ago|last|past|previous|this|next|yesterday|today|tonight|tomorrow)"
+)
 _NUMERIC = re.compile(r"\b(\d\d?)([-./])(\d\d?)\2((?:19|20)\d\d)\b")
 
 

@@ -1,6 +1,7 @@
 """Where each word is used in one space."""
 
 from collections.abc import Sequence
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -47,22 +48,25 @@ class Postings:
             self._main, self._tail = _merged(self._main, self._tail), self._tail[:0].copy()
 
     def find(self, query: Sequence[int], counted: NDArray[np.bool_]) -> Hits:
-        bounds = np.array([(term << 32, term << 32 | 0xFFFFFFFF) for term in query], np.uint64).reshape(-1, 2)
+        # At these sizes, each call to numpy costs more than its work does.
+        bounds = np.array([term << 32 | low for term in query for low in (0, 0xFFFFFFFF)], np.uint64)
         main, tail = self._main, self._tail
-        spans = np.hstack([main.searchsorted(bounds), tail.searchsorted(bounds)]).tolist()
+        in_main, in_tail = main.searchsorted(bounds).tolist(), tail.searchsorted(bounds).tolist()
+        spans = zip(in_main[::2], in_main[1::2], in_tail[::2], in_tail[1::2], strict=True)
         found = sorted(((b - a + d - c, a, b, c, d) for a, b, c, d in spans if b > a or d > c))[:_MOST_TERMS]
         uses = np.concatenate([tail[:0], *(part for _, a, b, c, d in found for part in (main[a:b], tail[c:d]))])
-        edges = np.ones(len(uses) + 1, np.bool_)
-        edges[1:-1] = uses[1:] != uses[:-1]
+        edges = np.empty(len(uses) + 1, np.bool_)
+        edges[0] = edges[-1] = True
+        np.not_equal(uses[1:], uses[:-1], out=edges[1:-1])
         starts = edges.nonzero()[0]
         times, starts = starts[1:] - starts[:-1], starts[:-1]
         word = np.arange(len(found)).repeat([size for size, *_ in found])[starts]
         slot = (uses[starts] & _LOW).astype(np.intp)
-        if not (kept := counted[slot]).all():
+        if (total := np.count_nonzero(counted)) < len(counted):
+            kept = counted[slot]
             word, slot, times = word[kept], slot[kept], times[kept]
-        users = np.bincount(word, minlength=len(found))
-        rarity = np.log((np.count_nonzero(counted) + 1) / (users + 0.5)) * (users > 0)
-        return Hits(word, slot, times, rarity.astype(np.float32))
+        users = np.bincount(word, minlength=len(found)).tolist()
+        return Hits(word, slot, times, np.array([log((total + 1) / (n + 0.5)) if n else 0 for n in users], np.float32))
 
 
 def bm25(hits: Hits, words: NDArray[np.float32], mean_words: float) -> NDArray[np.float32]:

@@ -122,7 +122,7 @@ def signals(items: Items, matches: Matches) -> dict[str, Floats]:
     """Each signal that applies to this query, before its weight."""
     keywords = _z(bm25(matches.hits, items.words, items.mean_words), matches.counted)
     meaning = _z(matches.cosine, matches.counted & matches.embedded)
-    if not matches.embedded.all():
+    if np.count_nonzero(matches.embedded) < len(meaning):
         # Until it is embedded, an item's keywords are the best guess at its meaning.
         meaning = np.where(matches.embedded, meaning, np.clip(keywords / 2, 0, 4))
     own = np.float32(0.35) * keywords + np.float32(0.65) * meaning
@@ -148,7 +148,7 @@ def signals(items: Items, matches: Matches) -> dict[str, Floats]:
 
 
 def score(found: dict[str, Floats]) -> Floats:
-    total = np.zeros_like(next(iter(found.values())))
+    total = np.zeros(len(next(iter(found.values()))), np.float32)
     for name, signal in found.items():
         total += np.float32(WEIGHTS[name]) * signal
     return total

@@ -19,6 +19,7 @@ from memory.recall.results import Result
 
 # A message of which a shown fact is this much adds nothing to it.
 _MOSTLY = 0.7
+_KINDS = frozenset(Kind)
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Search:
     shown: Sequence[str] = ()
     """Texts that the caller has already. An item that one of them contains is passed over."""
     rerank: bool = False
+    explain: bool = True
+    """Give each result its signals."""
 
 
 @dataclass
@@ -111,8 +114,8 @@ def _counted(space: Space, index: Index) -> Flags:
 def _within(index: Index, wanted: Search) -> Flags:
     kind = index["kind"]
     within: Flags = kind != 255
-    for unwanted in set(Kind).difference(wanted.kinds):
-        within &= kind != unwanted.value
+    for unwanted in _KINDS.difference(wanted.kinds):
+        within &= kind != int(unwanted)
     if wanted.since:
         within &= index["at"] >= wanted.since.timestamp()
     if wanted.until:
@@ -133,7 +136,7 @@ def _best(space: Space, index: Index, wanted: Search, scored: _Scored, count: in
         # Slots never move, so these reads need no lock.
         ids = index["id"][slots].tolist()
         loaded = results.load(space, ids)
-        parts = {name: signal[slots].tolist() for name, signal in scored.signals.items()}
+        parts = {name: signal[slots].tolist() for name, signal in scored.signals.items() if wanted.explain}
         for place, (entry_id, score) in enumerate(zip(ids, scored.scores[slots].tolist(), strict=True)):
             result = loaded.get(entry_id)
             if result is None or _repeats(result, shown):
