@@ -1,9 +1,23 @@
+from datetime import timedelta
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from pydantic import Field
 
 from agents.actors import Actor
 from agents.models import AuditEntry
+from agents.validation import Input, Name, Time
+
+_SAME_VISIT = timedelta(minutes=10)
+
+
+class Filter(Input):
+    actor: Name = Field("", description="A part of the member's address or the key's name.")
+    action: Name = Field("", description="An action, or the part before its dot.")
+    subject: Name = Field("", description="A user's digest, or its start.")
+    since: Time | None = None
+    until: Time | None = Field(None, description="Not included.")
 
 
 def record(actor: Actor, action: str, target: str = "", *, subject: str = "", **details: Any) -> None:
@@ -21,3 +35,35 @@ def record(actor: Actor, action: str, target: str = "", *, subject: str = "", **
 
 def entries(actor: Actor) -> QuerySet[AuditEntry]:
     return AuditEntry.objects.filter(workspace_id=actor.workspace_id).order_by("-id")
+
+
+def record_view(actor: Actor, target: str, subject: str) -> None:
+    """Note that a member is looking at a person's data, once for each visit and not for each page."""
+    recent = entries(actor).filter(subject=subject, created_at__gt=timezone.now() - _SAME_VISIT)
+    if subject and not recent.filter(action="user.view", actor=actor.label, target=target).exists():
+        record(actor, "user.view", target, subject=subject)
+
+
+def matching(actor: Actor, wanted: Filter) -> QuerySet[AuditEntry]:
+    actor.require_whole_workspace()
+    action = wanted.action.strip().lower()
+    given = {
+        "actor__icontains": wanted.actor.strip(),
+        "subject__startswith": wanted.subject.strip().lower(),
+        "created_at__gte": wanted.since,
+        "created_at__lt": wanted.until,
+    }
+    found = entries(actor).filter(**{lookup: value for lookup, value in given.items() if value})
+    return found.filter(Q(action=action) | Q(action__startswith=f"{action}.")) if action else found
+
+
+def describe(entry: AuditEntry) -> dict[str, Any]:
+    return {
+        "at": entry.created_at,
+        "actor_kind": entry.actor_kind,
+        "actor": entry.actor,
+        "action": entry.action,
+        "target": entry.target or None,
+        "subject": entry.subject or None,
+        "details": entry.details,
+    }

@@ -23,6 +23,15 @@ def _names_an_embedder(value: str) -> str:
     return f"{provider}/{model}"
 
 
+def _names_a_region(value: str) -> str:
+    from phonenumbers import SUPPORTED_REGIONS  # Few agents need its tables.
+
+    region = value.strip().upper().replace("UK", "GB")
+    if region not in SUPPORTED_REGIONS:
+        raise ValueError("Give a country's two-letter code, such as GB or US.")
+    return region
+
+
 Embedding = Annotated[str, Field(max_length=200), AfterValidator(_names_an_embedder)]
 
 
@@ -69,6 +78,10 @@ class Configuration(Input):
 
     embedding: Embedding = "local"
     rerank: bool = False
+
+    redact_secrets: bool = False
+    redact_contacts: bool = False
+    phone_region: Annotated[str, AfterValidator(_names_a_region)] | None = None
 
     context_window: Tokens = 8000
     budget: Budget = Budget(system=0.125, knowledge=0.375, history=0.3125, input=0.0625, response=0.125)

@@ -52,3 +52,8 @@ class Conflict(Refused):
 class TooLarge(Refused):
     code = "TooLarge"
     status = 413
+
+
+class StorageFailed(Refused):
+    code = "MemoryError"
+    status = 503

@@ -5,6 +5,7 @@ import os
 import secrets
 import tempfile
 from contextlib import suppress
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -41,6 +42,21 @@ def positive(name: str, default: Number) -> Number:
             return number
     kind = "whole number" if isinstance(default, int) else "number"
     raise ImproperlyConfigured(f"{name} must be a {kind} above 0, such as {default}, not {value!r}.")
+
+
+def percent(name: str, default: float) -> float:
+    value = text(name, str(default))
+    with suppress(ValueError):
+        if 0 <= (number := float(value.removesuffix("%"))) <= 100:
+            return number
+    raise ImproperlyConfigured(f"{name} must be a number from 0 to 100, not {value!r}.")
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(each, strict=False) for each in words(name)]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name} must list addresses or networks, such as 10.0.0.0/8: {error}.") from None
 
 
 def choice(name: str, default: str, choices: tuple[str, ...]) -> str:

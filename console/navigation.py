@@ -30,6 +30,15 @@ SIDEBAR: list[tuple[str, list[Entry]]] = [
         ],
     ),
     (
+        "Privacy",
+        [
+            Entry("Requests", "privacy-requests", "inbox"),
+            Entry("Holds and objections", "privacy-people", "shield"),
+            Entry("Record of processing", "privacy-record", "clipboard-list"),
+            Entry("Webhooks", "webhooks", "webhook"),
+        ],
+    ),
+    (
         "Workspace",
         [
             Entry("Jobs", "jobs", "activity"),

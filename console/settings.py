@@ -34,6 +34,14 @@ RERANKER_MODEL = env.text("MEMORY_RERANKER_MODEL", "cross-encoder/ms-marco-MiniL
 RERANKER_FILE = env.text("MEMORY_RERANKER_FILE", "onnx/model.onnx")
 INDEX_CACHE_BYTES = env.positive("MEMORY_INDEX_CACHE_BYTES", 128 * MIB)
 
+# Privacy
+
+LEDGER_DIR = env.private_folder("MEMORY_LEDGER_DIR", DATA_DIR / "ledger")
+SCRUB_PERCENT = env.percent("MEMORY_SCRUB_PERCENT", 1)
+EXPORT_DAYS = env.positive("MEMORY_EXPORT_DAYS", 7)
+WEBHOOK_HOURS = env.positive("MEMORY_WEBHOOK_HOURS", 24.0)
+WEBHOOK_NETWORKS = env.networks("MEMORY_WEBHOOK_NETWORKS")
+
 # Limits
 
 MAX_REQUEST_BYTES = env.positive("MEMORY_MAX_REQUEST_BYTES", 10 * MIB)

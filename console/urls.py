@@ -29,6 +29,8 @@ urlpatterns = [
     path("keys/_new", keys.create, name="key-create"),
     path("keys/<int:key_id>/revoke", keys.revoke, name="key-revoke"),
     path("audit", audit.index, name="audit"),
+    path("audit/export", audit.download, name="audit-export"),
+    path("", include("console.views.privacy.urls")),
     path("", include("console.views.people_urls")),
     path("", include("console.views.provider_urls")),
 ]

@@ -44,6 +44,10 @@ def _excluded(conversation: Conversation, message: Message) -> Explanation | Non
         return Explanation(
             "not_spoken", f"Facts and recall come from the user and the agent, not {message.role} messages."
         )
+    if message.fleeting or conversation.space.objected:
+        return Explanation("objection", "The user objected to being remembered, so it serves its session alone.")
+    if conversation.space.restricted:
+        return Explanation("restriction", "This user's data is under a restriction, so none of it is used.")
     if message.withheld:
         return Explanation("withheld", "A fact from it was corrected or forgotten, so it is no longer used.")
     if message.echo:

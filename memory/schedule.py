@@ -8,8 +8,9 @@ from django.conf import settings
 
 from memory.conversations import sessions
 from memory.jobs import queue
-from memory.privacy import retention
+from memory.privacy import archives, retention
 from memory.recall import reembedding
+from memory.webhooks import events
 
 
 @dataclass
@@ -30,4 +31,6 @@ def steps() -> list[Step]:
         Step(sessions.close_expired),
         Step(reembedding.sweep),
         Step(retention.sweep, settings.RETENTION_SWEEP_SECONDS),
+        Step(archives.sweep, settings.RETENTION_SWEEP_SECONDS),
+        Step(events.sweep, settings.RETENTION_SWEEP_SECONDS),
     ]

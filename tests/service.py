@@ -66,6 +66,7 @@ class Service:
             **os.environ,
             "MEMORY_DATA_DIR": str(self.data_dir),
             "MEMORY_BROKER_PREFIX": f"{self._name}:",
+            "MEMORY_SCRUB_PERCENT": "100",
             **{name: str(value) for name, value in (env or {}).items()},
         }
         server = self.env.get("DATABASE_URL", "")

@@ -199,6 +199,25 @@ GROUPS = [
         },
     ),
     Group(
+        "Redaction",
+        "What is replaced by a label such as [CARD] before a message or fact is stored. Older ones stay as they are.",
+        {
+            "configuration.redact_secrets": _toggle(
+                "Redact Secrets", "Card numbers, IBANs, API keys and tokens. The agent cannot recall them afterwards."
+            ),
+            "configuration.redact_contacts": _toggle(
+                "Redact Contacts",
+                "E-mail addresses and phone numbers. A privacy search then finds them only in profiles.",
+            ),
+            "configuration.phone_region": forms.CharField(
+                label="Phone Region",
+                required=False,
+                empty_value=None,
+                help_text="A country code such as GB, for numbers without a +. If empty, those are not found.",
+            ),
+        },
+    ),
+    Group(
         "Retention",
         "How many days data is kept. What is older is deleted for good.",
         {

@@ -44,6 +44,14 @@ class WholeNumberField(forms.Field):
         return {"inputmode": "numeric"}
 
 
+class DayField(forms.DateField):
+    """No form with slashes is read, since 03/04/2026 is two different days."""
+
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    input_formats = ("%Y-%m-%d", "%d.%m.%Y", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y")
+    default_error_messages = {"invalid": "Enter a day such as 2026-04-03 or 3 April 2026."}
+
+
 class LongTextField(forms.CharField):
     """A textarea. Browsers send its line breaks as CRLF, which would alter a text that was saved untouched."""
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
+from console.serving.database import replay_ledger
 from console.serving.supervisor import end_with_supervisor
 
 logger = logging.getLogger(__name__)
@@ -22,6 +23,8 @@ class ProcessCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         if options["supervised"]:
             end_with_supervisor()
+        else:
+            replay_ledger()
         threading.excepthook = _log_thread_failure
         return super().execute(*args, **options)
 

@@ -8,7 +8,8 @@ from agents import agents, effects, keys
 from agents.models import Agent
 from console.access import ConsoleRequest, console_view
 from memory.jobs.status import status
-from memory.models import Conversation, Fact, Space
+from memory.models import Conversation, Fact, PrivacyRequest, Space
+from memory.privacy import requests
 
 _AGENTS_SHOWN = 8
 _FIRST_MESSAGE = '{"user_id": "ada", "messages": [\n    {"role": "user", "content": "My dog is called Biscuit."}]}'
@@ -24,6 +25,7 @@ def overview(request: ConsoleRequest) -> HttpResponse:
             user_count=Count("spaces__person", filter=visible), active_at=Max("spaces__active_at", filter=visible)
         ).order_by("-user_count", "id")[:_AGENTS_SHOWN]
     )
+    asked = requests.list_requests(request.actor)
     context = {
         "agents": busiest,
         "agent_count": listed.count(),
@@ -36,6 +38,8 @@ def overview(request: ConsoleRequest) -> HttpResponse:
         "command": _storing_command(request, busiest[0]) if busiest else None,
         "unlimited": [agent for agent in listed.only("slug", "name", "retention") if _keeps_forever(agent)],
         "status": status(request.actor),
+        "undecided": asked.filter(status=PrivacyRequest.Status.PENDING).count(),
+        "overdue": requests.overdue(asked).count(),
     }
     return render(request, "overview/overview.html", context)
 

@@ -6,16 +6,18 @@ from rest_framework.request import Request
 
 from agents import agents, definitions, providers, usage
 from agents.agents import AgentSpec
+from agents.configuration import Retention
 from agents.definitions import DefinitionSpec
 from agents.providers import ProviderSpec
-from agents.validation import Input
+from agents.validation import Input, parse
 from memory.api import shapes
 from memory.api.base import Endpoint, operation
 from memory.api.errors import reply
 from memory.api.paging import Paging, page
+from memory.api.privacy_shapes import Removal
 from memory.api.shapes import changes_to, page_of
 from memory.llm.checking import check_provider
-from memory.privacy import erasure
+from memory.privacy import erasure, retention
 from memory.recall import reembedding
 
 
@@ -71,6 +73,17 @@ class AgentEmbedding(Endpoint):
         found = self.agent(agent)
         reembedding.embed_again(actor=self.actor, agent=found)
         return reply(reembedding.progress(found), 202)
+
+
+class RetentionPreview(Endpoint):
+    @operation("preview_retention", scope="admin", body=Retention, returns=Removal)
+    def post(self, request: Request, agent: str) -> HttpResponse:
+        """What these periods would remove now that the agent's own do not. It changes nothing."""
+        found = self.agent(agent)
+        draft = agents.preview_agent(
+            agent=found, data={"retention": parse(Retention, self.body()).model_dump(exclude_unset=True)}
+        )
+        return reply(retention.removal(found, draft.retention_settings))
 
 
 class DefinitionList(Endpoint):

@@ -170,16 +170,6 @@ class UserMemory(BaseModel):
     facts_next: str | None
 
 
-class PrivacyRequest(BaseModel):
-    id: str
-    kind: str
-    status: str
-    waiting_for: str | None
-    received_at: datetime
-    due_at: datetime
-    receipt: dict[str, Any] | None
-
-
 class Job(BaseModel):
     id: int
     kind: str

@@ -1,10 +1,12 @@
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from memory.api import configuration, context, conversations, errors, jobs, operations, privacy, users
+from memory.api import audit, configuration, context, conversations, errors, jobs, operations, privacy, users, webhooks
+from memory.models import Measure
 
 _USER = "agents/<str:agent>/memory/users/<str:user>"
 _CONVERSATION = "agents/<str:agent>/conversations/<str:conversation>"
+_REQUEST = "privacy/requests/<str:privacy_request>"
 
 # Routes are tried in order, so those that sit in front of every model call come first.
 _v1 = [
@@ -36,9 +38,26 @@ _v1 = [
     path(f"{_USER}/facts", users.FactList.as_view()),
     path(f"{_USER}/facts/<str:fact>", users.FactDetail.as_view()),
     path(f"{_USER}/facts/<str:fact>/restore", users.FactRestore.as_view()),
-    path("privacy/requests/<str:privacy_request>", privacy.RequestDetail.as_view()),
-    path("privacy/requests/<str:privacy_request>/approve", privacy.Approve.as_view()),
-    path("privacy/requests/<str:privacy_request>/refuse", privacy.Refuse.as_view()),
+    path("agents/<str:agent>/retention/preview", configuration.RetentionPreview.as_view()),
+    path("privacy/requests", privacy.RequestList.as_view()),
+    path(_REQUEST, privacy.RequestDetail.as_view()),
+    path(f"{_REQUEST}/confirm", privacy.Confirm.as_view()),
+    path(f"{_REQUEST}/approve", privacy.Approve.as_view()),
+    path(f"{_REQUEST}/refuse", privacy.Refuse.as_view()),
+    path(f"{_REQUEST}/extend", privacy.Extend.as_view()),
+    path(f"{_REQUEST}/complete", privacy.Complete.as_view()),
+    path(f"{_REQUEST}/export", privacy.Export.as_view()),
+    path(f"{_REQUEST}/reply", privacy.Reply.as_view()),
+    path("privacy/search", privacy.Search.as_view()),
+    path("privacy/record", privacy.Record.as_view()),
+    path("privacy/users/<str:user>", privacy.Measures.as_view()),
+    *(path(f"privacy/users/<str:user>/{kind}", privacy.measure_endpoint(kind).as_view()) for kind in Measure.Kind),
+    path("audit", audit.AuditList.as_view()),
+    path("webhooks", webhooks.WebhookList.as_view()),
+    path("webhooks/<str:webhook>", webhooks.WebhookDetail.as_view()),
+    path("webhooks/<str:webhook>/test", webhooks.WebhookTest.as_view()),
+    path("webhooks/<str:webhook>/deliveries", webhooks.DeliveryList.as_view()),
+    path("webhooks/<str:webhook>/deliveries/<str:delivery>/retry", webhooks.DeliveryRetry.as_view()),
     path("schema", operations.Schema.as_view(), name="api-schema"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
 ]

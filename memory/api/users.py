@@ -12,6 +12,7 @@ from memory.api import shapes
 from memory.api.base import Endpoint, operation
 from memory.api.errors import reply
 from memory.api.paging import Paging, page
+from memory.api.privacy_shapes import PrivacyRequest
 from memory.facts import editing
 from memory.facts import reading as facts
 from memory.models import Space
@@ -60,7 +61,7 @@ class UserDetail(Endpoint):
         space = profiles.update_profile(actor=self.actor, agent=self.agent(agent), user_id=user, data=self.body())
         return self.reply_if_readable(lambda: _memory(request, Paging(), space))
 
-    @operation("erase_user", scope="privacy", returns=shapes.PrivacyRequest, status=202)
+    @operation("erase_user", scope="privacy", returns=PrivacyRequest, status=202)
     def delete(self, request: Request, agent: str, user: str) -> HttpResponse:
         """Erases this agent's memory of the user. Their profile goes too, unless another agent knows them."""
         started = erasure.erase_user(actor=self.actor, agent=self.agent(agent), user_id=user)

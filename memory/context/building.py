@@ -21,9 +21,13 @@ from memory.conversations.messages import INSTRUCTION_ROLES, ChatMessage
 from memory.degraded import Degraded
 from memory.models import Conversation, Person, Space, Summary
 from memory.people import profiles, spaces
+from memory.privacy import redaction
 from memory.recall.results import Result
 from memory.recall.search import Found, Search, search
 from memory.summaries import versions
+
+_RESTRICTED = "This user's data is under a restriction, so none of it is in the context."
+_OBJECTED = "This user has objected to being remembered, so the context holds only this session."
 
 
 def _as_messages(value: Any) -> Any:
@@ -79,7 +83,12 @@ def build(agent: Agent, request: ContextRequest) -> Context:
     """Only reads, so `agent` may carry settings that have not been saved."""
     config = agent.config
     conversation, space, person = _whose(agent, request)
+    measured = space or person
+    if measured and measured.unused:
+        conversation, space, person = None if measured.restricted else conversation, None, None
     prompt, warnings = _prompt(agent, request, person)
+    if measured and measured.unused:
+        warnings.append(_RESTRICTED if measured.restricted else _OBJECTED)
     past = history.load(conversation, _input(request, config.encoding))
     summary = None
     if conversation and agent.keeps_conversation_summary:
@@ -96,7 +105,7 @@ def build(agent: Agent, request: ContextRequest) -> Context:
         wanted = knowledge.what_to_recall(
             space,
             conversation,
-            query=_query(request, conversation),
+            query=redaction.of_text(_query(request, conversation), config),
             top_k=request.top_k or config.top_k,
             window_after=window_after,
             shown=[messages.text_of(turn.message) for turn in turns],
@@ -197,7 +206,7 @@ def _outside_window(
     dropped["message", "summarized"] = in_window - _messages_in(recent)
     if left_behind := past.window.left_behind:
         covered = summary.last_position if summary else 0
-        if conversation.agent.keeps_conversation_summary and covered < left_behind:
+        if conversation.agent.keeps_conversation_summary and covered < left_behind and not conversation.space.objected:
             between = reading.messages_of(conversation).filter(position__gt=covered, position__lte=left_behind)
             dropped["message", "summary_pending"] = between.exclude(role__in=INSTRUCTION_ROLES).count()
         accounted = in_window + past.window.unanswered + past.stored_input + dropped["message", "summary_pending"]

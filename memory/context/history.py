@@ -6,11 +6,13 @@ from itertools import chain, islice
 
 from django.db.models import Max
 
+from agents.configuration import Configuration
 from agents.errors import Invalid
 from memory.context import window
 from memory.context.window import Turn, Window
 from memory.conversations import reading
 from memory.models import Conversation
+from memory.privacy import redaction
 
 _MOST_INSTRUCTIONS = 50
 
@@ -26,7 +28,7 @@ class History:
 
 def load(conversation: Conversation | None, given: Sequence[Turn]) -> History:
     stored = reading.newest_turns(conversation) if conversation else iter(())
-    joined, taken, stored = _join(list(given), stored)
+    joined, taken, stored = _join(list(given), stored, conversation.agent.config if conversation else Configuration())
     if not all(exchange.whole for exchange in window.exchanges(reversed(joined))):
         raise Invalid.field("input", "Each tool call needs all its results right after it, and each result its call.")
     if conversation is None:
@@ -53,11 +55,11 @@ def instructions(conversation: Conversation, prompt: str, *, after: int) -> list
     return kept[::-1]
 
 
-def _join(given: list[Turn], stored: Iterator[Turn]) -> tuple[list[Turn], int, Iterator[Turn]]:
+def _join(given: list[Turn], stored: Iterator[Turn], config: Configuration) -> tuple[list[Turn], int, Iterator[Turn]]:
     """Take from the newest stored messages those that the input repeats, and the call that its results answer."""
     newest = list(islice(stored, len(given)))
     oldest_first = [_said(turn) for turn in reversed(newest)]
-    start = [_said(turn) for turn in given[: len(newest)]]
+    start = [redaction.of_message(_said(turn), config) for turn in given[: len(newest)]]
     taken = next((count for count in range(len(newest), 0, -1) if oldest_first[-count:] == start[:count]), 0)
     rest = chain(newest[taken:], stored)
     while given and given[0].message["role"] == "tool" and (earlier := next(rest, None)):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from agents import audit
 from agents.actors import Actor
@@ -11,6 +12,7 @@ from agents.models import Agent
 from agents.validation import AppId, Input, parse
 from memory.conversations import planning, reading, sessions
 from memory.facts import unlearning
+from memory.jobs import queue
 from memory.models import Conversation, Entry, Job, Tombstone
 from memory.people import spaces
 from memory.recall import entries
@@ -41,9 +43,15 @@ def give_user(*, actor: Actor, agent: Agent, conversation_id: str, data: Any) ->
     conversation.jobs.update(space=target, lane=f"{Job.Kind.DISCARD}:{target.pk}")
     conversation.segments.all().delete()
     conversation.messages.update(space=target)
+    if target.objected:
+        conversation.messages.update(fleeting=True, withheld=True)
+        # The open session's messages go when it ends, and those of earlier ones now.
+        earlier = Q(position__lt=conversation.session_first_position) if conversation.session_open else Q()
+        if conversation.messages.filter(earlier).update(discard=True):
+            queue.catch_up(Job.Kind.DISCARD, target, conversation)
     spaces.invalidate(source)
 
-    conversation.space = target
+    conversation.space, conversation.adopted = target, True
     conversation.segmented_turn = conversation.agent_summary_position = 0
     conversation.save()
     entries.add(target, entries.of_messages(conversation.messages.order_by("position").iterator()))

@@ -39,7 +39,7 @@ def append(*, agent: Agent, conversation_id: str, data: Any) -> list[Stored]:
     key = parse_id(conversation_id, "conversation_id")
     request = _read(data)
     now = timezone.now()
-    built = [messages.build(sent, encoding=agent.config.encoding, now=now) for sent in request.messages]
+    built = [messages.build(sent, config=agent.config, now=now) for sent in request.messages]
     named = [sent.id for sent in request.messages if sent.id is not None]
     try:
         return _store(agent, key, request, built, named, now)
@@ -121,6 +121,7 @@ def _add(conversation: Conversation, new: Sequence[Message], now: datetime) -> N
         conversation.last_position += 1
         message.conversation, message.space_id = conversation, conversation.space_id
         message.position = conversation.last_position
+        message.fleeting = message.withheld = conversation.space.objected
         if message.role in messages.SPOKEN_ROLES:
             conversation.last_turn += 1
             message.turn = conversation.last_turn

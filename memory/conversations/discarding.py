@@ -32,14 +32,19 @@ def discard_messages(job: Job) -> Landing:
     def land(job: Job) -> bool:
         assert job.space is not None
         assert job.conversation is not None
+        marked = job.conversation.messages.filter(discard=True).only("conversation_id")
+        # Nothing is made of these, so they wait for no other job.
+        if batch := list(marked.filter(fleeting=True)[:_BATCH]):
+            discard(job.space, batch)
+            return True
+        if not marked.exists():
+            return False
         owed = set(job.conversation.jobs.exclude(kind=Job.Kind.DISCARD).values_list("state", flat=True))
         if owed & {Job.State.FAILED, Job.State.PAUSED}:
             raise Blocked("The session's messages are kept until its other jobs have succeeded.")
         if owed:
             raise Unavailable("Waiting for the session's facts and summaries.", retry_after=1)
-        batch = list(job.conversation.messages.filter(discard=True).only("conversation_id")[:_BATCH])
-        if batch:
-            discard(job.space, batch)
-        return len(batch) == _BATCH
+        discard(job.space, list(marked[:_BATCH]))
+        return True
 
     return land

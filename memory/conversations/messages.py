@@ -20,10 +20,12 @@ from pydantic import (
     model_validator,
 )
 
+from agents.configuration import Configuration
 from agents.errors import TooLarge
 from agents.validation import AppId, JsonObject, Time, check_id, clean
 from memory.context import fence, tokens
 from memory.models import Message
+from memory.privacy import redaction
 
 SPOKEN_ROLES = ("user", "assistant")
 INSTRUCTION_ROLES = ("system", "developer")
@@ -118,25 +120,26 @@ def check_size(message: ChatMessage, path: str) -> None:
         raise TooLarge(f"{path}: {problem}", {path: [problem]})
 
 
-def build(sent: ChatMessage, *, encoding: str, now: datetime) -> Message:
+def build(sent: ChatMessage, *, config: Configuration, now: datetime) -> Message:
     """A message that still lacks its conversation and position."""
-    whole = text_of(sent.body)
+    body, encoding = redaction.of_message(sent.body, config), config.encoding
+    whole = text_of(body)
     text = fence.remove(whole)
     message = Message(
         key=check_id(sent.id or uuid.uuid4().hex),
         role=sent.role,
-        name=sent.name or "",
+        name=body.get("name") or "",
         text=text,
-        metadata=sent.metadata,
+        metadata=redaction.of_value(sent.metadata, config),
         fingerprint=fingerprint(sent.role, text),
-        tokens=tokens.count_message(for_model(sent.body), encoding),
+        tokens=tokens.count_message(for_model(body), encoding),
         encoding=encoding,
         created_at=sent.created_at or now,
         stored_at=now,
         instruction=sent.role in INSTRUCTION_ROLES and text == whole and bool(text.strip()),
     )
-    if message.body != sent.body:
-        message.raw = json.dumps(sent.body, ensure_ascii=False)
+    if message.body != body:
+        message.raw = json.dumps(body, ensure_ascii=False)
     return message
 
 

@@ -29,7 +29,8 @@ def plan_segments(conversation: Conversation, *, flush: bool) -> bool:
     )
     if not spans:
         return False
-    wanted = (config.store_facts or config.store_preferences) and agent.fact_definitions.exists()
+    stores = (config.store_facts or config.store_preferences) and not conversation.space.objected
+    wanted = stores and agent.fact_definitions.exists()
     outcome = Segment.Outcome.PENDING if wanted else Segment.Outcome.NO_SOURCE
     created = Segment.objects.bulk_create(
         Segment(
@@ -50,13 +51,13 @@ def plan_segments(conversation: Conversation, *, flush: bool) -> bool:
 def plan_agent_summary(conversation: Conversation) -> None:
     space = conversation.space
     # A conversation that has a space to itself has no other chat to carry anything over to.
-    if conversation.agent.keeps_agent_summary and (space.person_id or space.pooled):
+    if conversation.agent.keeps_agent_summary and (space.person_id or space.pooled) and not space.objected:
         queue.catch_up(Job.Kind.AGENT_SUMMARY, space, conversation)
 
 
 def plan_conversation_summary(conversation: Conversation, *, everything: bool = False) -> None:
     agent, config = conversation.agent, conversation.agent.config
-    if not agent.keeps_conversation_summary:
+    if not agent.keeps_conversation_summary or conversation.space.objected:
         return
     last, planned = conversation.last_position, conversation.summary_due_position
     if everything:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from agents.errors import NotFound
 from agents.models import Agent
@@ -17,6 +17,7 @@ from memory.models.conversations import body_of
 from memory.privacy import periods
 
 _LARGEST_PAGE = 200
+_IN_SESSION = Q(fleeting=True, discard=False)
 
 
 def visible(agent: Agent) -> QuerySet[Conversation]:
@@ -44,8 +45,10 @@ def get(agent: Agent, key: str) -> Conversation:
 
 
 def messages_of(conversation: Conversation) -> QuerySet[Message]:
-    """Its messages in order, less those that retention is about to delete."""
+    """Its messages in order, less those that retention is about to delete or that an objection hides."""
     found = Message.objects.filter(conversation=conversation).order_by("position")
+    if conversation.space.objected:
+        found = found.filter(_IN_SESSION)
     cutoff = periods.cutoffs(conversation.space).messages
     return found.filter(created_at__gt=cutoff) if cutoff else found
 
@@ -58,7 +61,7 @@ def get_message(conversation: Conversation, key: str) -> Message:
 
 
 def message_count(conversation: Conversation) -> int:
-    hides_some = periods.cutoffs(conversation.space).messages is not None
+    hides_some = conversation.space.objected or periods.cutoffs(conversation.space).messages is not None
     return messages_of(conversation).count() if hides_some else conversation.message_count
 
 
@@ -75,7 +78,8 @@ def newest_turns(conversation: Conversation) -> Iterator[Turn]:
     cutoff = periods.cutoffs(conversation.space).messages
     before = conversation.last_position + 1
     while True:
-        page = _page_before(size, cutoff is not None).rows(conversation=conversation.pk, before=before)
+        query = _page_before(size, cutoff is not None, conversation.space.objected)
+        page = query.rows(conversation=conversation.pk, before=before)
         for position, role, name, text, raw, cost, encoding, *sent in page:
             if cutoff is None or sent[0] > cutoff:
                 body = for_model(body_of(role, name, text, raw))
@@ -88,7 +92,9 @@ def newest_turns(conversation: Conversation) -> Iterator[Turn]:
 
 
 @prepared
-def _page_before(size: int, with_time: bool) -> QuerySet[Message, Any]:
+def _page_before(size: int, with_time: bool, objected: bool) -> QuerySet[Message, Any]:
     found = Message.objects.filter(conversation=Param("conversation"), position__lt=Param("before"))
+    if objected:
+        found = found.filter(_IN_SESSION)
     fields = ["position", "role", "name", "text", "raw", "tokens", "encoding", *["created_at"] * with_time]
     return found.exclude(role__in=INSTRUCTION_ROLES).order_by("-position").values_list(*fields)[:size]

@@ -130,8 +130,8 @@ def _close(conversation: Conversation) -> None:
     if settings.auto_summarize_on_end:
         planning.plan_agent_summary(conversation)
         planning.plan_conversation_summary(conversation, everything=True)
-    if not settings.persist_on_timeout:
-        conversation.messages.filter(position__gte=conversation.session_first_position).update(discard=True)
+    session = conversation.messages.filter(position__gte=conversation.session_first_position)
+    if (session.filter(fleeting=True) if settings.persist_on_timeout else session).update(discard=True):
         queue.catch_up(Job.Kind.DISCARD, conversation.space, conversation)
 
 

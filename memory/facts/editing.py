@@ -1,7 +1,7 @@
 """What members and apps do to facts. People win: extraction never brings back what they corrected or forgot."""
 
 import uuid
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from django.db import transaction
 from django.utils import timezone
@@ -13,10 +13,12 @@ from agents.errors import Conflict, Invalid
 from agents.models import Agent
 from agents.validation import Input, JsonObject, Text, Time, parse, parse_id
 from memory.facts import learning, reading, unlearning, wording
-from memory.models import Entry, Fact, Message, Space
+from memory.facts.withholding import withhold_sources
+from memory.models import Fact, Space
 from memory.people import spaces
+from memory.privacy import redaction
+from memory.privacy.changes import announce
 from memory.recall import entries
-from memory.summaries import rebuilding
 
 
 def _not_blank(text: str) -> str:
@@ -35,6 +37,9 @@ class FactDetails(Input):
     expires_at: Time | None = None
 
 
+Details = TypeVar("Details", bound=FactDetails)
+
+
 class NewFact(FactDetails):
     text: FactText
 
@@ -46,8 +51,10 @@ class FactChanges(FactDetails):
 @transaction.atomic
 def add_fact(*, actor: Actor, agent: Agent, user_id: str, data: Any) -> Fact:
     """Creates the user as needed. A fact that is already there is not stored twice, but becomes the actor's."""
-    new = parse(NewFact, data)
+    new = _redacted(parse(NewFact, data), agent)
     space = spaces.open_for_writing(agent, parse_id(user_id, "user_id"))
+    if space.objected:
+        raise Conflict("This user has objected to being remembered, so no fact is stored until that is lifted.")
     fingerprint = wording.fingerprint(new.text)
     fact = reading.facts_of(space).filter(fingerprint=fingerprint).first()
     fact = fact or Fact(space=space, text=new.text, fingerprint=fingerprint)
@@ -61,30 +68,37 @@ def add_fact(*, actor: Actor, agent: Agent, user_id: str, data: Any) -> Fact:
 @transaction.atomic
 def correct_fact(*, actor: Actor, agent: Agent, user_id: str, fact_id: str, data: Any) -> Fact:
     """The fact keeps its id. A changed text leaves the old wording, with its quotes, in the history."""
-    changes = parse(FactChanges, data)
+    changes = _redacted(parse(FactChanges, data), agent)
     if "text" in changes.model_fields_set and changes.text is None:
         raise Invalid.field("text", "A fact cannot be blank.")
     space, fact = _locked(agent, user_id, fact_id)
     if fact.valid_until is not None:
         raise Conflict("This fact has been replaced. Correct the current one, or undo the replacement first.")
+    sources = None
     if changes.text not in (None, fact.text):
         assert changes.text is not None
-        _withhold_sources(space, fact)
+        # The summaries that were built on the old wording go.
+        spaces.require_deletable(space)
+        sources = withhold_sources(space, fact)
         _keep_old_wording(fact)
         fact.text, fact.fingerprint = changes.text, wording.fingerprint(changes.text)
         fact.origin, fact.confidence, fact.attributes = _origin(actor), 1.0, {}
         fact.valid_from = fact.confirmed_at = timezone.now()
     _save(space, fact, changes)
     audit.record(actor, "fact.correct", agent.slug, subject=spaces.subject(space), fact=str(fact.uid))
+    if sources is not None:
+        announce(space, "correct_fact", sources, fact.uid)
     return reading.with_sources(Fact.objects.all()).get(pk=fact.pk)
 
 
 @transaction.atomic
 def forget_fact(*, actor: Actor, agent: Agent, user_id: str, fact_id: str) -> None:
     space, fact = _locked(agent, user_id, fact_id)
-    _withhold_sources(space, fact)
+    spaces.require_deletable(space)
+    sources = withhold_sources(space, fact)
     unlearning.retract(space, fact)
     audit.record(actor, "fact.forget", agent.slug, subject=spaces.subject(space), fact=str(fact.uid))
+    announce(space, "forget_fact", sources, fact.uid)
 
 
 @transaction.atomic
@@ -103,7 +117,14 @@ def restore_fact(*, actor: Actor, agent: Agent, user_id: str, fact_id: str) -> F
 
 def _locked(agent: Agent, user_id: str, fact_id: str) -> tuple[Space, Fact]:
     space = spaces.lock(spaces.get(agent, user_id))
-    return space, reading.get(space, fact_id)
+    fact = reading.get(space, fact_id)
+    spaces.require_writable(space)
+    return space, fact
+
+
+def _redacted(details: Details, agent: Agent) -> Details:
+    given = details.model_fields_set & {"text", "metadata"}
+    return details.model_copy(update={name: redaction.of_value(getattr(details, name), agent.config) for name in given})
 
 
 def _origin(actor: Actor) -> Fact.Origin:
@@ -124,19 +145,3 @@ def _keep_old_wording(fact: Fact) -> None:
     old.superseded_by, old.valid_until, old.corrected = fact, timezone.now(), True
     old.save()
     fact.evidence.update(fact=old)
-
-
-def _withhold_sources(space: Space, fact: Fact) -> None:
-    """Take the fact's messages out of extraction, recall and summaries. They stay in their conversation."""
-    sources = Message.objects.filter(evidence__fact=fact)
-    # The same words may be in messages that have not been extracted yet.
-    repeats = Message.objects.filter(space=space, fingerprint__in=sources.values("fingerprint"), withheld=False)
-    first_positions = {evidence.conversation_id: 0 for evidence in fact.evidence.all() if evidence.message_id is None}
-    for conversation_id, position in repeats.order_by("-position").values_list("conversation_id", "position"):
-        first_positions[conversation_id] = min(position, first_positions.get(conversation_id, position))
-    Entry.objects.filter(message__in=repeats).delete()
-    repeats.update(withheld=True)
-    for conversation in space.conversations.filter(pk__in=first_positions):
-        conversation.space, conversation.agent = space, space.agent
-        rebuilding.rebuild_from(conversation, first_positions[conversation.pk])
-    spaces.invalidate(space)

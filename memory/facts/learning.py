@@ -37,7 +37,7 @@ def supersede(space: Space, old: Fact, new: Fact) -> None:
 def evict_surplus(space: Space) -> None:
     """Keep to `max_facts`. What people added stays; of the rest, what was said least often and longest ago goes."""
     limit = space.agent.config.max_facts
-    surplus = reading.facts_of(space).count() - limit if limit else 0
+    surplus = reading.facts_of(space).count() - limit if limit and not space.kept else 0
     if surplus > 0:
         doubtful = Case(When(confidence__lt=0.5, then=Value(0)), default=Value(1))
         extracted = reading.facts_of(space).filter(origin__in=Fact.EXTRACTED).annotate(said=Count("evidence"))

@@ -12,7 +12,8 @@ from memory.models import Job
 
 logger = logging.getLogger(__name__)
 
-_MODEL_WORK = (Job.Kind.EXTRACT, Job.Kind.CONVERSATION_SUMMARY, Job.Kind.AGENT_SUMMARY)
+# A webhook's receiver, like a model, can keep a thread waiting.
+_MODEL_WORK = (Job.Kind.EXTRACT, Job.Kind.CONVERSATION_SUMMARY, Job.Kind.AGENT_SUMMARY, Job.Kind.DELIVER)
 
 
 def send(job_id: int, kind: str) -> None:

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from agents import audit
 from agents.actors import Actor
@@ -48,7 +47,7 @@ def retry_job(*, actor: Actor, job_id: int) -> Job:
     job = list_jobs(actor).filter(pk=job_id).first()
     if job is None:
         raise NotFound("There is no such job. It may have finished.")
-    if not _restart(Job.objects.filter(pk=job.pk)):
+    if not queue.restart(Job.objects.filter(pk=job.pk)):
         raise Conflict("This job is running.")
     audit.record(actor, "job.retry", job.kind, jobs=1)
     job.refresh_from_db(fields=["state", "run_at"])
@@ -58,7 +57,7 @@ def retry_job(*, actor: Actor, job_id: int) -> Job:
 @transaction.atomic
 def retry_all(*, actor: Actor) -> int:
     """Every job that has failed or is backing off."""
-    count = _restart(Job.objects.filter(pk__in=visible(actor).exclude(error="").values("pk")))
+    count = queue.restart(Job.objects.filter(pk__in=visible(actor).exclude(error="").values("pk")))
     audit.record(actor, "job.retry", jobs=count)
     return count
 
@@ -66,14 +65,4 @@ def retry_all(*, actor: Actor) -> int:
 @transaction.atomic
 def wake(workspace_id: int, backend: str) -> None:
     """End the back-off of the jobs that wait for something that is up again."""
-    _restart(Job.objects.filter(workspace_id=workspace_id, backend=backend).exclude(state=Job.State.FAILED))
-
-
-def _restart(jobs: QuerySet[Job]) -> int:
-    idle, now = jobs.exclude(state=Job.State.RUNNING), timezone.now()
-    first = list(idle.order_by("id")[:100])
-    count = idle.update(state=Job.State.WAITING, strikes=0, run_at=now, resend_at=now)
-    # The sweep sends any others.
-    for job in first:
-        queue.send_after_commit(job)
-    return count
+    queue.restart(Job.objects.filter(workspace_id=workspace_id, backend=backend).exclude(state=Job.State.FAILED))

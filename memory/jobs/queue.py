@@ -6,11 +6,11 @@ from functools import partial
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Min, Q
+from django.db.models import F, Min, Q, QuerySet
 from django.utils import timezone
 
 from memory.jobs import broker
-from memory.models import Conversation, Job, PrivacyRequest, Segment, Space
+from memory.models import Conversation, Delivery, Job, PrivacyRequest, Segment, Space
 
 IN_LINE = (Job.State.WAITING, Job.State.RUNNING, Job.State.PAUSED)
 
@@ -36,6 +36,22 @@ def extract(space: Space, segments: Sequence[Segment]) -> None:
 
 def carry_out(kind: Job.Kind, request: PrivacyRequest) -> None:
     _add([Job(workspace_id=request.workspace_id, kind=kind, lane=f"{kind}:r{request.pk}", request=request)])
+
+
+def deliver(delivery: Delivery) -> None:
+    kind, hook = Job.Kind.DELIVER, delivery.webhook
+    _add([Job(workspace_id=hook.workspace_id, kind=kind, lane=f"{kind}:w{hook.pk}", delivery=delivery)])
+
+
+def restart(jobs: QuerySet[Job]) -> int:
+    """Run these without further delay, unless they are running."""
+    idle, now = jobs.exclude(state=Job.State.RUNNING), timezone.now()
+    first = list(idle.order_by("id")[:100])
+    count = idle.update(state=Job.State.WAITING, strikes=0, run_at=now, resend_at=now)
+    # The sweep sends any others.
+    for job in first:
+        send_after_commit(job)
+    return count
 
 
 def send_after_commit(job: Job) -> None:

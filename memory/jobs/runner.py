@@ -25,10 +25,12 @@ from memory.jobs import broker, queue
 from memory.jobs.outcomes import Blocked, Landing, Setback, Unavailable, Unreadable
 from memory.models import Job, Space
 from memory.people import spaces
-from memory.privacy.erasure import erase
+from memory.privacy.archiving import build_archive
+from memory.privacy.erasing import erase
 from memory.privacy.retention import expire
 from memory.recall.embedding import embed_entries
 from memory.summaries.jobs import roll_agent_summary, roll_conversation_summary
+from memory.webhooks.delivering import deliver
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +42,8 @@ HANDLERS: dict[str, Callable[[Job], Landing]] = {
     Job.Kind.DISCARD: discard_messages,
     Job.Kind.EXPIRE: expire,
     Job.Kind.ERASE: erase,
+    Job.Kind.EXPORT: build_archive,
+    Job.Kind.DELIVER: deliver,
 }
 MOST_STRIKES = 5
 # A lane gives up its thread after this long, so that one user's backlog does not hold up the others.
@@ -71,7 +75,7 @@ def _claim(job_id: int) -> Job | None:
     claimable = Job.objects.filter(~Exists(in_the_way), pk=job_id, state__in=queue.IN_LINE, run_at__lte=now)
     if not claimable.update(state=Job.State.RUNNING, lease=lease, run_at=_lease_end(), resend_at=now):
         return None
-    related = ("space__agent__provider", "space__person", "conversation", "segment", "request")
+    related = ("space__agent__provider", "space__person", "conversation", "segment", "request", "delivery")
     return Job.objects.select_related(*related).filter(pk=job_id, lease=lease).first()
 
 
@@ -80,6 +84,8 @@ def _run(job: Job) -> None:
         if job.space and job.space.erasure_id:
             _leased(job).delete()
             return
+        if job.space:
+            _wait_out_measures(job.kind, job.space)
         with _heartbeat(job):
             landing = HANDLERS[job.kind](job)
             _land(job, landing)
@@ -91,6 +97,14 @@ def _run(job: Job) -> None:
     except Exception as error:
         logger.exception("A job of kind %s raised an error.", job.kind)
         _put_back(job, Unreadable(f"Unexpected {type(error).__name__}. The worker's log says where."))
+
+
+def _wait_out_measures(kind: str, space: Space) -> None:
+    """Setting a measure raises the generation, so a job that was past this point comes back to it."""
+    if kind == Job.Kind.DISCARD and space.kept:
+        raise Blocked("The messages are kept until the user's hold or restriction is lifted.")
+    if kind not in (Job.Kind.DISCARD, Job.Kind.EXPIRE) and space.unused:
+        raise Blocked("It waits until the user's restriction or objection is lifted.")
 
 
 @transaction.atomic

@@ -14,11 +14,74 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Archive",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("size", models.BigIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
+                ("event", models.CharField(max_length=40)),
+                ("subject", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("agent_slug", models.CharField(blank=True, max_length=64)),
+                ("request_uid", models.UUIDField(db_index=True, null=True)),
+                ("sealed", models.TextField(blank=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("delivered", "Delivered"), ("failed", "Failed")],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("outcome", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("attempted_at", models.DateTimeField(null=True)),
+                ("give_up_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="LedgerMark",
+            fields=[
+                ("uid", models.UUIDField(primary_key=True, serialize=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Scrub",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("started_at", models.DateTimeField()),
+                ("finished", models.BooleanField()),
+                ("next_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ArchivePart",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("data", models.BinaryField()),
+                (
+                    "archive",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="parts", to="memory.archive"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Conversation",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.CharField(max_length=255)),
                 ("stored_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("adopted", models.BooleanField(default=False)),
                 ("message_count", models.PositiveIntegerField(default=0)),
                 ("instruction_count", models.PositiveIntegerField(default=0)),
                 ("last_position", models.PositiveIntegerField(default=0)),
@@ -44,7 +107,19 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
-                ("kind", models.CharField(choices=[("erasure", "Erasure")], max_length=16)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("access", "Access"),
+                            ("rectification", "Rectification"),
+                            ("erasure", "Erasure"),
+                            ("restriction", "Restriction"),
+                            ("objection", "Objection"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
                 (
                     "status",
                     models.CharField(
@@ -52,6 +127,7 @@ class Migration(migrations.Migration):
                             ("pending", "Pending"),
                             ("running", "Running"),
                             ("completed", "Completed"),
+                            ("no_data", "No data held"),
                             ("refused", "Refused"),
                         ],
                         default="pending",
@@ -62,12 +138,33 @@ class Migration(migrations.Migration):
                 ("subjects", models.JSONField(default=list)),
                 ("agent_slug", models.CharField(blank=True, max_length=64)),
                 ("actor", models.CharField(max_length=254)),
+                ("approver", models.CharField(blank=True, max_length=254)),
+                (
+                    "identity_check",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("signed_in", "They were signed in to the app"),
+                            ("email", "They answered from the address on record"),
+                            ("details", "They gave details that only they would know"),
+                            ("document", "They showed an identity document"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("received_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("due_at", models.DateTimeField()),
+                ("extended_months", models.PositiveSmallIntegerField(default=0)),
+                ("confirmed_at", models.DateTimeField(null=True)),
                 ("started_at", models.DateTimeField(null=True)),
+                ("emptied_at", models.DateTimeField(null=True)),
                 ("closed_at", models.DateTimeField(null=True)),
+                ("contact", models.TextField(blank=True)),
+                ("extension", models.TextField(blank=True)),
                 ("refusal", models.TextField(blank=True)),
                 ("counts", models.JSONField(default=dict)),
+                ("receipt", models.JSONField(null=True)),
                 (
                     "agent",
                     models.ForeignKey(
@@ -88,6 +185,9 @@ class Migration(migrations.Migration):
             name="Person",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("held", models.BooleanField(default=False)),
+                ("restricted", models.BooleanField(default=False)),
+                ("objected", models.BooleanField(default=False)),
                 ("key", models.CharField(max_length=255)),
                 ("digest", models.CharField(db_index=True, max_length=64)),
                 ("name", models.TextField(blank=True)),
@@ -119,6 +219,13 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddField(
+            model_name="archive",
+            name="request",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="archives", to="memory.privacyrequest"
+            ),
+        ),
         migrations.CreateModel(
             name="Segment",
             fields=[
@@ -149,6 +256,9 @@ class Migration(migrations.Migration):
             name="Space",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("held", models.BooleanField(default=False)),
+                ("restricted", models.BooleanField(default=False)),
+                ("objected", models.BooleanField(default=False)),
                 ("pooled", models.BooleanField(default=False)),
                 ("generation", models.BigIntegerField(default=0)),
                 ("revision", models.BigIntegerField(default=0)),
@@ -205,6 +315,7 @@ class Migration(migrations.Migration):
                 ("echo", models.BooleanField(default=False)),
                 ("withheld", models.BooleanField(default=False)),
                 ("discard", models.BooleanField(default=False)),
+                ("fleeting", models.BooleanField(default=False)),
                 (
                     "conversation",
                     models.ForeignKey(
@@ -240,6 +351,8 @@ class Migration(migrations.Migration):
                             ("discard", "Session clean-up"),
                             ("expire", "Retention"),
                             ("erase", "Erasure"),
+                            ("export", "Export"),
+                            ("deliver", "Webhook delivery"),
                         ],
                         max_length=20,
                     ),
@@ -273,6 +386,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="jobs",
                         to="memory.conversation",
+                    ),
+                ),
+                (
+                    "delivery",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="jobs",
+                        to="memory.delivery",
                     ),
                 ),
                 (
@@ -503,6 +625,60 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Webhook",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("slug", models.SlugField(max_length=64)),
+                ("url", models.CharField(max_length=2000)),
+                ("encrypted_secret", models.TextField()),
+                ("events", models.JSONField(default=list)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="webhooks", to="agents.workspace"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="delivery",
+            name="webhook",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="memory.webhook"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Measure",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("subject", models.CharField(max_length=64)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("hold", "Legal hold"), ("restriction", "Restriction"), ("objection", "Objection")],
+                        max_length=12,
+                    ),
+                ),
+                ("active", models.BooleanField()),
+                ("reason", models.TextField(blank=True)),
+                ("actor", models.CharField(max_length=254)),
+                ("changed_at", models.DateTimeField()),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="measures",
+                        to="agents.workspace",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("workspace", "subject", "kind"), name="one_measure")],
+            },
+        ),
+        migrations.CreateModel(
             name="Evidence",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -632,5 +808,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="tombstone",
             constraint=models.UniqueConstraint(fields=("agent", "digest"), name="one_tombstone"),
+        ),
+        migrations.AddConstraint(
+            model_name="webhook",
+            constraint=models.UniqueConstraint(fields=("workspace", "slug"), name="one_webhook_slug"),
         ),
     ]

@@ -13,6 +13,8 @@ class Conversation(models.Model):
     space = models.ForeignKey(Space, models.CASCADE, related_name="conversations")
     key = models.CharField(max_length=255)
     stored_at = models.DateTimeField(default=timezone.now)
+    # It began with no user, so an old backup may hold it apart from its user's other data.
+    adopted = models.BooleanField(default=False)
 
     message_count = models.PositiveIntegerField(default=0)
     instruction_count = models.PositiveIntegerField(default=0)
@@ -72,6 +74,8 @@ class Message(models.Model):
     withheld = models.BooleanField(default=False)
     # Deleted as soon as the work that its session owes has succeeded.
     discard = models.BooleanField(default=False)
+    # Sent under an objection: it serves the window alone, and goes when its session ends.
+    fleeting = models.BooleanField(default=False)
 
     class Meta:
         constraints = [

@@ -5,6 +5,7 @@ from agents.models import Workspace
 from memory.models.conversations import Conversation, Segment
 from memory.models.people import Space
 from memory.models.privacy import PrivacyRequest
+from memory.models.webhooks import Delivery
 
 
 class Job(models.Model):
@@ -18,6 +19,8 @@ class Job(models.Model):
         DISCARD = "discard", "Session clean-up"
         EXPIRE = "expire", "Retention"
         ERASE = "erase", "Erasure"
+        EXPORT = "export", "Export"
+        DELIVER = "deliver", "Webhook delivery"
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -34,6 +37,7 @@ class Job(models.Model):
     conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="jobs")
     segment = models.ForeignKey(Segment, models.CASCADE, null=True, related_name="jobs")
     request = models.ForeignKey(PrivacyRequest, models.CASCADE, null=True, related_name="jobs")
+    delivery = models.ForeignKey(Delivery, models.CASCADE, null=True, related_name="jobs")
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     # When it may next be claimed. For a running job, that is when its lease ends.

@@ -7,7 +7,28 @@ from django.utils.timezone import now
 from agents.models import Agent, Workspace
 
 
-class Person(models.Model):
+class Measured(models.Model):
+    """Copies of a person's measures. A space has its own, because a write locks and reads that row alone."""
+
+    held = models.BooleanField(default=False)
+    restricted = models.BooleanField(default=False)
+    objected = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def kept(self) -> bool:
+        """Nothing may be deleted, nor expire."""
+        return self.held or self.restricted
+
+    @property
+    def unused(self) -> bool:
+        """Nothing may be recalled, nor learnt."""
+        return self.restricted or self.objected
+
+
+class Person(Measured):
     """A user: someone whom agents talk to. `key` is the app's own id for them."""
 
     workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="people", db_index=False)
@@ -34,7 +55,7 @@ class Person(models.Model):
         return ZoneInfo(self.timezone) if self.timezone else UTC
 
 
-class Space(models.Model):
+class Space(Measured):
     """What one agent remembers of one user. Nothing is recalled across spaces, and every write locks its space.
 
     A conversation with no user has a space to itself, or lives in the agent's one `pooled` space.

@@ -1,3 +1,5 @@
+"""What outlives a person. These rows know them by digests alone."""
+
 import uuid
 
 from django.db import models
@@ -7,16 +9,27 @@ from agents.models import Agent, Workspace
 
 
 class PrivacyRequest(models.Model):
-    """A request about a person. It knows them by digests alone, and so can outlive them."""
-
     class Kind(models.TextChoices):
+        ACCESS = "access"
+        RECTIFICATION = "rectification"
         ERASURE = "erasure"
+        RESTRICTION = "restriction"
+        OBJECTION = "objection"
 
     class Status(models.TextChoices):
         PENDING = "pending"
         RUNNING = "running"
         COMPLETED = "completed"
+        NO_DATA = "no_data", "No data held"
         REFUSED = "refused"
+
+    class Check(models.TextChoices):
+        SIGNED_IN = "signed_in", "They were signed in to the app"
+        EMAIL = "email", "They answered from the address on record"
+        DETAILS = "details", "They gave details that only they would know"
+        DOCUMENT = "document", "They showed an identity document"
+
+    OPEN = (Status.PENDING, Status.RUNNING)
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="privacy_requests")
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
@@ -28,10 +41,78 @@ class PrivacyRequest(models.Model):
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
     agent_slug = models.CharField(max_length=64, blank=True)
     actor = models.CharField(max_length=254)
+    approver = models.CharField(max_length=254, blank=True)
+    identity_check = models.CharField(max_length=10, choices=Check, blank=True)
+
+    created_at = models.DateTimeField(default=timezone.now)
     received_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField()
+    extended_months = models.PositiveSmallIntegerField(default=0)
+    # When it was settled whom the request is about, which may be nobody.
+    confirmed_at = models.DateTimeField(null=True)
     started_at = models.DateTimeField(null=True)
+    # When an erasure last found no row left. A scrub counts if it began after that.
+    emptied_at = models.DateTimeField(null=True)
     closed_at = models.DateTimeField(null=True)
+
+    # Free text, which an erasure of the person blanks. The address goes as soon as the request closes.
+    contact = models.TextField(blank=True)
+    extension = models.TextField(blank=True)
     refusal = models.TextField(blank=True)
+
     # Rows removed so far, by kind of data.
     counts = models.JSONField(default=dict)
+    receipt = models.JSONField(null=True)
+
+
+class Measure(models.Model):
+    """A lifted one stays, so that the ledger's older entries cannot set it again."""
+
+    class Kind(models.TextChoices):
+        HOLD = "hold", "Legal hold"
+        RESTRICTION = "restriction"
+        OBJECTION = "objection"
+
+    # The copies on a person and their spaces.
+    FLAGS = {"hold": "held", "restriction": "restricted", "objection": "objected"}
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="measures", db_index=False)
+    subject = models.CharField(max_length=64)
+    kind = models.CharField(max_length=12, choices=Kind)
+    active = models.BooleanField()
+    reason = models.TextField(blank=True)
+    actor = models.CharField(max_length=254)
+    changed_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "subject", "kind"], name="one_measure")]
+
+
+class Archive(models.Model):
+    """An access request's ZIP file. It is in the database, which is all that web servers and workers share."""
+
+    request = models.ForeignKey(PrivacyRequest, models.CASCADE, related_name="archives")
+    size = models.BigIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    # Null while it is being built.
+    expires_at = models.DateTimeField(null=True)
+
+
+class ArchivePart(models.Model):
+    archive = models.ForeignKey(Archive, models.CASCADE, related_name="parts")
+    data = models.BinaryField()
+
+
+class LedgerMark(models.Model):
+    """An entry of the ledger that this database has taken in."""
+
+    uid = models.UUIDField(primary_key=True)
+
+
+class Scrub(models.Model):
+    """The last rewrite of the SQLite file. There is at most one row."""
+
+    started_at = models.DateTimeField()
+    # False while a reader keeps the old pages in the write-ahead log.
+    finished = models.BooleanField()
+    next_at = models.DateTimeField()

@@ -4,6 +4,7 @@ Every write to a space holds its row lock. That orders a space's ids and revisio
 in-memory index relies on. Whoever needs a person's lock too takes it first.
 """
 
+from django.db import connection
 from django.db.models import F, QuerySet
 
 from agents.crypto import user_digest
@@ -11,7 +12,7 @@ from agents.errors import Conflict, NotFound
 from agents.models import Agent
 from agents.prepared import Param, prepared
 from agents.validation import parse_id
-from memory.models import Person, Space
+from memory.models import Measure, Person, Space
 
 
 def visible(agent: Agent) -> QuerySet[Space]:
@@ -62,11 +63,10 @@ def lock(space: Space) -> Space:
 def open_for_writing(agent: Agent, user_id: str | None) -> Space:
     """The locked space that new data of this user, or of nobody, goes to. Creates it and the user as needed."""
     if user_id is not None:
-        people = Person.objects.select_for_update(no_key=True)
-        digest = user_digest(agent.workspace_id, user_id)
-        person, _ = people.get_or_create(workspace_id=agent.workspace_id, key=user_id, defaults={"digest": digest})
-        _require_present(person)
-        space, _ = locking().get_or_create(agent=agent, person=person)
+        person = _locked_person(agent.workspace_id, user_id)
+        require_writable(person)
+        flags = {flag: getattr(person, flag) for flag in Measure.FLAGS.values()}
+        space, _ = locking().get_or_create(agent=agent, person=person, defaults=flags)
     elif agent.config.shared_memory:
         space, _ = locking().get_or_create(agent=agent, pooled=True)
     else:
@@ -76,8 +76,24 @@ def open_for_writing(agent: Agent, user_id: str | None) -> Space:
     return space
 
 
-def require_writable(space: Space) -> None:
-    _require_present(space)
+def lock_subject(digest: str) -> None:
+    """Keep a person from being created while their measures change. SQLite has only one writer anyway."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [int(digest[:15], 16)])
+
+
+def require_writable(owner: Person | Space) -> None:
+    if owner.erasure_id is not None:
+        raise Conflict("This user is being erased. Once that has finished, a write starts a new user.")
+    if owner.restricted:
+        raise Conflict("This user's data is under a restriction, so it stays as it is until that is lifted.")
+
+
+def require_deletable(space: Space) -> None:
+    require_writable(space)
+    if space.held:
+        raise Conflict("This user is under a legal hold, so none of their data can be deleted until that is lifted.")
 
 
 def invalidate(space: Space) -> None:
@@ -91,6 +107,11 @@ def subject(space: Space) -> str:
     return space.person.digest if space.person else ""
 
 
-def _require_present(owner: Person | Space) -> None:
-    if owner.erasure_id is not None:
-        raise Conflict("This user is being erased. Once that has finished, a write starts a new user.")
+def _locked_person(workspace_id: int, user_id: str) -> Person:
+    digest = user_digest(workspace_id, user_id)
+    lock_subject(digest)
+    if person := Person.objects.select_for_update(no_key=True).filter(workspace_id=workspace_id, key=user_id).first():
+        return person
+    standing = Measure.objects.filter(workspace_id=workspace_id, subject=digest, active=True)
+    flags = {Measure.FLAGS[measure.kind]: True for measure in standing}
+    return Person.objects.create(workspace_id=workspace_id, key=user_id, digest=digest, **flags)

@@ -1,1 +1,1 @@
-"""Export, erasure, forgetting and retention."""
+"""Privacy requests, measures, export, erasure, forgetting, retention and redaction."""

@@ -1,92 +1,71 @@
-"""Erasure.
+"""Starting an erasure.
 
-Invariants:
-- Hiding comes first, in the caller's transaction: a space or person that points to an erasure is read by nothing
-  and written by nothing, and its raised generation voids the work in flight.
-- Deleting follows in the background, in short transactions, so it can stop anywhere and start again.
-- A request is completed only in a transaction that has counted what is left, and found nothing.
+Hiding comes first, in the caller's transaction: a space or person that points to an erasure is read by nothing and
+written by nothing, and its raised generation voids the work in flight. `erasing` then deletes in the background.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from agents import audit
 from agents.actors import Actor
 from agents.agents import retire
+from agents.errors import Conflict
 from agents.models import Agent
 from memory.jobs import queue
-from memory.jobs.outcomes import Landing
-from memory.models import Job, Person, PrivacyRequest, Space
+from memory.models import Conversation, Job, Person, PrivacyRequest, Space
 from memory.people import spaces
-from memory.privacy import registry, requests
-
-_BATCH = 900
+from memory.privacy import archives, ledger, registry, requests
+from memory.webhooks import events
 
 
 def preview_user(space: Space) -> list[tuple[str, int]]:
     """What erasing this agent's memory of the user would remove, as labels and counts."""
     alone = not Space.objects.filter(person=space.person, erasure=None).exclude(pk=space.pk).exists()
-    return [*_preview(Space.objects.filter(pk=space.pk)), ("Profile and preferences", int(alone))]
+    return [*preview(Space.objects.filter(pk=space.pk)), ("Profile and preferences", int(alone))]
 
 
 def preview_agent(agent: Agent) -> list[tuple[str, int]]:
     held = Space.objects.filter(agent=agent, erasure=None)
-    return [("Users", held.filter(person__isnull=False).count()), *_preview(held)]
+    return [("Users", held.filter(person__isnull=False).count()), *preview(held)]
+
+
+def preview(held: QuerySet[Space]) -> list[tuple[str, int]]:
+    return [(holding.label, holding.rows(held).count()) for holding in reversed(registry.HOLDINGS) if holding.shown]
 
 
 @transaction.atomic
 def erase_user(*, actor: Actor, agent: Agent, user_id: str) -> PrivacyRequest:
     """Erase one agent's memory of a user. Their profile goes too, unless another agent knows them."""
-    space = spaces.get(agent, user_id)
-    subject = spaces.subject(space)
-    request = _open(actor, agent, [subject])
-    if actor.kind == "key" and not agent.retention_settings.auto_delete_on_user_request:
-        request.waiting_for = "approval"
-        request.save()
-    else:
-        _start(request, Space.objects.filter(pk=space.pk))
-    audit.record(actor, "user.erase", agent.slug, subject=subject, request=str(request.uid))
-    return request
-
-
-@transaction.atomic
-def approve(*, actor: Actor, request_id: str) -> PrivacyRequest:
-    request = requests.get_pending(actor, request_id)
-    _start(request, Space.objects.filter(agent=request.agent, person__digest__in=request.subjects))
-    audit.record(actor, "request.approve", subject=request.subjects[0], request=str(request.uid))
+    request = open_for(actor, agent, [spaces.subject(spaces.get(agent, user_id))])
+    if _lock_people(requests.spaces_of(request)).filter(held=True).exists():
+        raise Conflict("This user is under a legal hold, so none of their data can be deleted until that is lifted.")
+    requests.log(actor, "user.erase", request)
+    if actor.kind != "key" or agent.retention_settings.auto_delete_on_user_request:
+        start(request)
     return request
 
 
 @transaction.atomic
 def delete_agent(*, actor: Actor, agent: Agent) -> PrivacyRequest:
     actor.require_whole_workspace()
+    chosen = Space.objects.filter(agent=agent)
+    if kept := _lock_people(chosen).filter(Q(held=True) | Q(restricted=True)).count():
+        raise Conflict(
+            f"This agent's memory cannot be deleted while a user of it is under a hold or a restriction. {kept:,} "
+            f"{'is' if kept == 1 else 'are'}."
+        )
     retire(actor=actor, agent=agent)
-    request = _open(actor, agent, [])
-    _start(request, Space.objects.filter(agent=agent))
+    request = open_for(actor, agent, [])
+    events.emit(actor.workspace_id, "agent.erased", agent=agent.slug, request=request, ids={})
+    set_going(request, chosen)
+    ledger.record(actor.workspace_id, "delete_agent", agent=agent.slug, request=request.uid)
     return request
 
 
-def erase(job: Job) -> Landing:
-    """The job. Each step deletes one batch."""
-    request = job.request
-    assert request is not None
-    hidden = Space.objects.filter(erasure=request)
-    for holding in registry.HOLDINGS:
-        if ids := list(holding.rows(hidden).values_list("pk", flat=True)[:_BATCH]):
-            batch = holding.model._base_manager.filter(pk__in=ids)
-            return lambda job: _delete(request, holding.name, batch)
-    return lambda job: _finish(request)
-
-
-def _preview(held: QuerySet[Space]) -> list[tuple[str, int]]:
-    return [(holding.label, holding.rows(held).count()) for holding in reversed(registry.HOLDINGS) if holding.shown]
-
-
-def _open(actor: Actor, agent: Agent, subjects: Sequence[str]) -> PrivacyRequest:
+def open_for(actor: Actor, agent: Agent, subjects: Sequence[str]) -> PrivacyRequest:
     now = timezone.now()
     return PrivacyRequest.objects.create(
         workspace_id=actor.workspace_id,
@@ -97,50 +76,53 @@ def _open(actor: Actor, agent: Agent, subjects: Sequence[str]) -> PrivacyRequest
         actor=actor.label,
         received_at=now,
         due_at=requests.due_date(now),
+        confirmed_at=now,
+        waiting_for="approval",
     )
 
 
-def _start(request: PrivacyRequest, chosen: QuerySet[Space]) -> None:
-    request.status, request.waiting_for, request.started_at = PrivacyRequest.Status.RUNNING, "", timezone.now()
-    request.save()
-    _hide(request, chosen)
+def start(request: PrivacyRequest) -> None:
+    """Carry out an approved request, or leave it to wait for a hold, or close it if nobody has such an id."""
+    workspace_id, chosen = request.workspace_id, requests.spaces_of(request)
+    people = list(_lock_people(chosen))
+    if not people and (request.agent_slug or not requests.people_of(request).exists()):
+        requests.close(request, PrivacyRequest.Status.NO_DATA)
+    elif any(person.held for person in people):
+        request.waiting_for = "hold"
+        request.save()
+    else:
+        for person in people:
+            ids = {"user_id": person.key}
+            events.emit(
+                workspace_id, "user.erased", subject=person.digest, agent=request.agent_slug, request=request, ids=ids
+            )
+        set_going(request, chosen)
+        adopted = Conversation.objects.filter(space__in=chosen, adopted=True).values_list("agent__slug", "key")
+        ledger.record(
+            workspace_id,
+            "erase",
+            subjects=request.subjects,
+            agent=request.agent_slug,
+            request=request.uid,
+            conversations={ledger.conversation_digest(workspace_id, slug, key): [] for slug, key in adopted},
+        )
+
+
+def set_going(request: PrivacyRequest, chosen: QuerySet[Space]) -> None:
+    hide(request, chosen)
+    request.counts["exports"] = archives.withdraw(request.workspace_id, chosen)
+    requests.begin(request)
     queue.carry_out(Job.Kind.ERASE, request)
 
 
-def _hide(request: PrivacyRequest, chosen: QuerySet[Space]) -> None:
-    people = Person.objects.filter(pk__in=chosen.values("person"), erasure=None)
-    list(people.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+def hide(request: PrivacyRequest, chosen: QuerySet[Space]) -> None:
+    people = _lock_people(chosen).filter(erasure=None)
     chosen.filter(erasure=None).update(erasure=request, generation=F("generation") + 1)
     still_known = Space.objects.filter(erasure=None, person__in=people).values("person")
     people.exclude(pk__in=still_known).update(erasure=request)
 
 
-def _delete(request: PrivacyRequest, name: str, rows: QuerySet[Any]) -> bool:
-    deleted = rows.only("pk").delete()[1].get(rows.model._meta.label, 0)
-    request.counts[name] = request.counts.get(name, 0) + deleted
-    request.save(update_fields=["counts"])
-    return True
-
-
-def _finish(request: PrivacyRequest) -> bool:
-    hidden = Space.objects.filter(erasure=request)
-    if any(registry.count(hidden).values()):
-        return True
-    if ids := list(hidden.values_list("pk", flat=True)[:_BATCH]):
-        return _delete(request, "memories", Space.objects.filter(pk__in=ids))
-    people = Person.objects.filter(erasure=request)
-    # Two erasures can each hold one agent's memory of a person. The one that ends last takes the profile.
-    for space in Space.objects.filter(person__in=people):
-        Person.objects.filter(spaces=space).update(erasure=space.erasure_id)
-    if ids := list(people.values_list("pk", flat=True)[:_BATCH]):
-        return _delete(request, "profiles", Person.objects.filter(pk__in=ids))
-    retired = Agent.objects.filter(pk=request.agent_id or 0, deleted_at__isnull=False)
-    # A write that was already under way when its agent was deleted may have added a space since.
-    latecomers = Space.objects.filter(agent__in=retired, erasure=None)
-    if latecomers.exists():
-        _hide(request, Space.objects.filter(pk__in=list(latecomers.values_list("pk", flat=True))))
-        return True
-    retired.filter(spaces=None).delete()
-    request.status, request.closed_at = PrivacyRequest.Status.COMPLETED, timezone.now()
-    request.save(update_fields=["status", "closed_at"])
-    return False
+def _lock_people(chosen: QuerySet[Space]) -> QuerySet[Person]:
+    people = Person.objects.filter(pk__in=chosen.values("person"))
+    list(people.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    return people

@@ -1,6 +1,6 @@
-"""Everything that one agent holds on one user, as a stream of JSON."""
+"""Everything that is held on a user, as a stream of JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from django.db import transaction
@@ -10,7 +10,7 @@ from agents import audit
 from agents.actors import Actor
 from agents.models import Agent
 from memory.encoding import to_json
-from memory.models import Space
+from memory.models import Measure, Space
 from memory.people import profiles, spaces
 from memory.privacy.registry import HOLDINGS
 
@@ -26,6 +26,16 @@ def export_user(*, actor: Actor, agent: Agent, user_id: str) -> Iterator[bytes]:
     return _stream(space)
 
 
+def of_spaces(held: Sequence[Space]) -> Iterator[bytes]:
+    """Each of its `memories` is what `export_user` gives for one agent and user."""
+    yield to_json({"format_version": FORMAT_VERSION, "exported_at": timezone.now()}).removesuffix(b"}")
+    yield b',"memories":['
+    for place, space in enumerate(held):
+        yield b"," if place else b""
+        yield from _stream(space)
+    yield b"]}\n"
+
+
 def _stream(space: Space) -> Iterator[bytes]:
     assert space.person is not None
     exported = [holding for holding in reversed(HOLDINGS) if callable(holding.export)]
@@ -34,6 +44,7 @@ def _stream(space: Space) -> Iterator[bytes]:
         "exported_at": timezone.now(),
         "agent": space.agent.slug,
         "inferred": [holding.name for holding in exported if holding.inferred],
+        "measures": [kind for kind in ("restriction", "objection") if getattr(space, Measure.FLAGS[kind])],
         **profiles.describe(space.person),
     }
     yield to_json(head).removesuffix(b"}")

@@ -1,5 +1,6 @@
 """Forgetting a message or a conversation, with everything that was derived from it."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
@@ -16,7 +17,10 @@ from memory.facts import unlearning
 from memory.facts.reading import facts_of
 from memory.models import Conversation, Evidence, Fact, Message, Space, Tombstone
 from memory.people import spaces
+from memory.privacy import changes
 from memory.summaries import rebuilding, versions
+
+_BATCH = 900
 
 
 class Loss(NamedTuple):
@@ -60,37 +64,65 @@ def preview_fact(space: Space, fact: Fact) -> FactLoss:
 @transaction.atomic
 def forget_message(*, actor: Actor, agent: Agent, conversation_id: str, message_id: str) -> None:
     conversation = sessions.get_locked(agent, conversation_id)
-    key = parse_id(message_id, "message_id")
-    message = conversation.messages.filter(key=key).first()
-    evidence = conversation.evidence.filter(message_key=key)
+    space, key = conversation.space, parse_id(message_id, "message_id")
     # Retention may have taken the message and left facts that cite it.
-    if message is None and not evidence.exists():
+    if not (conversation.messages.filter(key=key).exists() or conversation.evidence.filter(message_key=key).exists()):
         raise NotFound("This conversation has no such message.")
-    unlearning.drop_evidence(conversation.space, evidence)
-    _bury(conversation, [key])
-    position = message.position if message else 0
-    if message:
-        message.delete()
-        discarding.recount(conversation.pk)
-    rebuilding.rebuild_from(conversation, position)
-    spaces.invalidate(conversation.space)
-    audit.record(actor, "message.forget", agent.slug, subject=spaces.subject(conversation.space))
+    spaces.require_deletable(space)
+    drop_messages(conversation, [key])
+    _bury_keys(conversation, [key])
+    audit.record(actor, "message.forget", agent.slug, subject=spaces.subject(space))
+    named = {"conversation_id": conversation.key, "message_id": key}
+    changes.announce(space, "forget_message", {conversation.key: [key]}, None, **named)
 
 
 @transaction.atomic
 def forget_conversation(*, actor: Actor, agent: Agent, conversation_id: str) -> None:
     conversation = sessions.get_locked(agent, conversation_id)
     space = conversation.space
+    spaces.require_deletable(space)
+    keys = message_keys(conversation)
+    _bury_keys(conversation, keys)
+    drop_conversation(conversation)
+    count = conversation.message_count
+    audit.record(actor, "conversation.forget", agent.slug, subject=spaces.subject(space), messages=count)
+    changes.announce(space, "forget_conversation", {conversation.key: keys}, conversation_id=conversation.key)
+
+
+def message_keys(conversation: Conversation) -> list[str]:
+    """Those of its messages, and of the ones that only facts still cite."""
+    cited = conversation.evidence.filter(message=None).values_list("message_key", flat=True)
+    return list({*conversation.messages.values_list("key", flat=True), *cited})
+
+
+def drop_messages(conversation: Conversation, keys: Sequence[str]) -> None:
+    """Of a locked conversation."""
+    first = conversation.last_position
+    for start in range(0, len(keys), _BATCH):
+        batch = keys[start : start + _BATCH]
+        unlearning.drop_evidence(conversation.space, conversation.evidence.filter(message_key__in=batch))
+        messages = conversation.messages.filter(key__in=batch)
+        positions = list(messages.values_list("position", flat=True))
+        # A message that is already gone could have been anywhere.
+        first = min(first, *positions) if len(positions) == len(batch) else 0
+        messages.delete()
+    discarding.recount(conversation.pk)
+    rebuilding.rebuild_from(conversation, first)
+    spaces.invalidate(conversation.space)
+
+
+def drop_conversation(conversation: Conversation) -> None:
+    space = conversation.space
     unlearning.drop_evidence(space, conversation.evidence.all())
     rebuilding.drop_from(conversation, 0)
-    _bury(conversation, list(conversation.messages.values_list("key", flat=True)))
-    count = conversation.message_count
     conversation.delete()
     spaces.invalidate(space)
-    audit.record(actor, "conversation.forget", agent.slug, subject=spaces.subject(space), messages=count)
 
 
-def _bury(conversation: Conversation, keys: list[str]) -> None:
-    agent, space = conversation.agent, conversation.space
-    stones = (Tombstone(agent=agent, space=space, digest=tombstone_digest(agent, conversation.key, k)) for k in keys)
+def bury(space: Space, digests: Iterable[str]) -> None:
+    stones = (Tombstone(agent=space.agent, space=space, digest=each) for each in digests)
     Tombstone.objects.bulk_create(stones, batch_size=1000, ignore_conflicts=True)
+
+
+def _bury_keys(conversation: Conversation, keys: Sequence[str]) -> None:
+    bury(conversation.space, (tombstone_digest(conversation.agent, conversation.key, key) for key in keys))

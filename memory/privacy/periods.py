@@ -1,7 +1,7 @@
 """Retention periods as points in time. Readers hide what is past them; the sweep deletes it soon after."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 
 from django.utils import timezone
 
@@ -19,6 +19,7 @@ class Cutoffs:
 
 
 NONE = Cutoffs()
+_END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 def of_retention(retention: Retention) -> Cutoffs:
@@ -30,4 +31,6 @@ def of_retention(retention: Retention) -> Cutoffs:
 
 
 def cutoffs(space: Space) -> Cutoffs:
-    return of_retention(space.agent.retention_settings)
+    """What readers hide."""
+    due = NONE if space.kept else of_retention(space.agent.retention_settings)
+    return replace(due, summaries=_END_OF_TIME, facts=_END_OF_TIME) if space.objected else due

@@ -1,8 +1,9 @@
 """The one list of where personal data lives. Export, erasure, retention and the receipt all follow it.
 
-A test fails for any model that is neither listed here nor in `FREE_OF_PERSONAL_DATA`.
+A test fails for any model that is in none of the lists here.
 """
 
+from array import array
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,14 +13,19 @@ from django.db.models import Model, QuerySet
 from memory.conversations import messages
 from memory.facts import reading as facts
 from memory.models import (
+    Archive,
+    ArchivePart,
     Conversation,
+    Delivery,
     Entry,
     Evidence,
     Extract,
     Fact,
     Job,
+    Measure,
     Message,
     Person,
+    PrivacyRequest,
     Segment,
     Space,
     Summary,
@@ -49,6 +55,8 @@ class Holding:
     """Worth a line in a preview. A receipt counts everything."""
     age: str = ""
     """The field that retention counts from, for a kind that has a period."""
+    order: tuple[str, ...] = ("pk",)
+    """Of the rows in an export."""
 
     def rows(self, spaces: QuerySet[Space]) -> QuerySet[Any]:
         return self.model._base_manager.filter(**{f"{self.path}__in": spaces.values("pk")})
@@ -56,9 +64,9 @@ class Holding:
     def exported(self, spaces: QuerySet[Space]) -> Iterator[Row]:
         """Read a page at a time, so that no read stays open while a slow client downloads."""
         assert callable(self.export)
-        ids = self.rows(spaces).order_by("pk").values_list("pk", flat=True)
+        ids = array("q", self.rows(spaces).order_by(*self.order).values_list("pk", flat=True).iterator())
         for start in range(0, len(ids), _PAGE):
-            page = self.model._base_manager.filter(pk__in=ids[start : start + _PAGE]).order_by("pk")
+            page = self.model._base_manager.filter(pk__in=ids[start : start + _PAGE].tolist()).order_by(*self.order)
             yield from map(self.export, self.load(page))
 
 
@@ -126,7 +134,16 @@ HOLDINGS = (
         age="covers_until",
     ),
     Holding("segments", "Segments", Segment, "conversation__space", "Holds only positions.", shown=False),
-    Holding("messages", "Messages", Message, "space", _message, _with("conversation"), age="created_at"),
+    Holding(
+        "messages",
+        "Messages",
+        Message,
+        "space",
+        _message,
+        _with("conversation"),
+        age="created_at",
+        order=("conversation_id", "position"),
+    ),
     Holding("conversations", "Conversations", Conversation, "space", _conversation),
     Holding("tombstones", "Forgotten message ids", Tombstone, "space", "Holds only digests.", shown=False),
 )
@@ -135,6 +152,17 @@ AGEING = tuple(holding for holding in HOLDINGS if holding.age)
 
 # Erased last, when nothing above is left, and exported as the head of the document.
 ROOTS: tuple[type[Model], ...] = (Space, Person)
+
+# These name a person by digest. `remnants` deletes them, or blanks their free text.
+BY_DIGEST: tuple[type[Model], ...] = (ArchivePart, Archive, Delivery, Measure, PrivacyRequest)
+
+LABELS = {holding.name: holding.label for holding in reversed(HOLDINGS)} | {
+    "memories": "Agents' memories",
+    "profiles": "Profiles and preferences",
+    "exports": "Export archives",
+    "notes": "Notes on requests and measures",
+    "webhook_ids": "Ids kept for webhooks",
+}
 
 FREE_OF_PERSONAL_DATA = {
     "agents.Workspace": "Configuration.",
@@ -146,7 +174,9 @@ FREE_OF_PERSONAL_DATA = {
     "agents.Usage": "Counts by agent and day.",
     "agents.Member": "About operators, not users.",
     "agents.AuditEntry": "Names a user only by a keyed digest.",
-    "memory.PrivacyRequest": "Names a user only by a keyed digest.",
+    "memory.LedgerMark": "Random ids.",
+    "memory.Scrub": "Times.",
+    "memory.Webhook": "Configuration.",
     "auth.User": "About operators, not users.",
     "auth.User_groups": "Unused.",
     "auth.User_user_permissions": "Unused.",
@@ -158,5 +188,5 @@ FREE_OF_PERSONAL_DATA = {
 }
 
 
-def count(spaces: QuerySet[Space]) -> dict[str, int]:
-    return {holding.name: holding.rows(spaces).count() for holding in HOLDINGS}
+def count(spaces: QuerySet[Space], *, exported: bool = False) -> dict[str, int]:
+    return {each.name: each.rows(spaces).count() for each in HOLDINGS if not exported or callable(each.export)}

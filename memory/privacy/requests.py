@@ -1,34 +1,32 @@
-"""Privacy requests: their deadlines, and how they are shown."""
+"""Privacy requests: finding them, their deadlines, and how they are shown and closed."""
 
 import uuid
 from datetime import datetime
 from typing import Any
 
 from dateutil.relativedelta import relativedelta
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
-from pydantic import Field
+from pydantic_core import to_jsonable_python
 
 from agents import audit
 from agents.actors import Actor
-from agents.errors import Conflict, NotFound
-from agents.validation import Input, Text, parse
-from memory.models import PrivacyRequest
+from agents.errors import NotFound
+from memory.models import Job, Person, PrivacyRequest, Space
+
+Status = PrivacyRequest.Status
 
 
-class Reason(Input):
-    reason: Text = Field(min_length=1, max_length=2000)
-
-
-def due_date(received_at: datetime) -> datetime:
+def due_date(received_at: datetime, extended_months: int = 0) -> datetime:
     """One calendar month later, or the last day of that month where it has no such day."""
-    return received_at + relativedelta(months=1)
+    return received_at + relativedelta(months=1 + extended_months)
 
 
 def list_requests(actor: Actor) -> QuerySet[PrivacyRequest]:
     actor.require_whole_workspace()
-    return PrivacyRequest.objects.filter(workspace_id=actor.workspace_id)
+    given_up = Job.objects.filter(request=OuterRef("pk"), state=Job.State.FAILED, request__closed_at=None)
+    found: QuerySet[PrivacyRequest] = PrivacyRequest.objects.annotate(failed=Exists(given_up))
+    return found.filter(workspace_id=actor.workspace_id)
 
 
 def get_request(actor: Actor, request_id: str) -> PrivacyRequest:
@@ -38,39 +36,92 @@ def get_request(actor: Actor, request_id: str) -> PrivacyRequest:
         raise NotFound("There is no such privacy request.") from None
 
 
-def get_pending(actor: Actor, request_id: str) -> PrivacyRequest:
+def get_locked(actor: Actor, request_id: str) -> PrivacyRequest:
     """Locked, so that of two people who decide on it at once, one is told."""
-    request = list_requests(actor).select_for_update().get(pk=get_request(actor, request_id).pk)
-    if request.status != PrivacyRequest.Status.PENDING:
-        raise Conflict(f"This request is {request.status}, so there is nothing to decide.")
-    return request
+    return list_requests(actor).select_for_update(no_key=True).get(pk=get_request(actor, request_id).pk)
 
 
-@transaction.atomic
-def refuse(*, actor: Actor, request_id: str, data: Any) -> PrivacyRequest:
-    request = get_pending(actor, request_id)
-    request.refusal = parse(Reason, data).reason
-    request.status, request.waiting_for, request.closed_at = PrivacyRequest.Status.REFUSED, "", timezone.now()
+def about(found: QuerySet[PrivacyRequest], subject: str) -> QuerySet[PrivacyRequest]:
+    # `contains` on a JSON list is for PostgreSQL alone. As text, it works on both.
+    return found.filter(subjects__icontains=subject)
+
+
+def with_status(found: QuerySet[PrivacyRequest], status: str) -> QuerySet[PrivacyRequest]:
+    return found.filter(Q(failed=True) if status == "failed" else Q(failed=False, status=status))
+
+
+def overdue(found: QuerySet[PrivacyRequest]) -> QuerySet[PrivacyRequest]:
+    return found.filter(status__in=PrivacyRequest.OPEN, due_at__date__lt=timezone.now().date())
+
+
+def is_overdue(request: PrivacyRequest) -> bool:
+    """The whole of the due day counts, in UTC."""
+    return request.status in PrivacyRequest.OPEN and request.due_at.date() < timezone.now().date()
+
+
+def status_of(request: PrivacyRequest) -> str:
+    return "failed" if getattr(request, "failed", False) else request.status
+
+
+def people_of(request: PrivacyRequest) -> QuerySet[Person]:
+    return Person.objects.filter(workspace_id=request.workspace_id, digest__in=request.subjects)
+
+
+def spaces_of(request: PrivacyRequest) -> QuerySet[Space]:
+    """Those that an erasure has hidden are among them."""
+    found = Space.objects.filter(person__in=people_of(request))
+    return found.filter(agent=request.agent_id or 0) if request.agent_slug else found
+
+
+def log(actor: Actor, action: str, request: PrivacyRequest, **details: Any) -> None:
+    """An entry for each of its people, so that the audit log finds it under any of them."""
+    for subject in request.subjects or [""]:
+        audit.record(actor, action, request.agent_slug, subject=subject, request=str(request.uid), **details)
+
+
+def begin(request: PrivacyRequest) -> None:
+    request.status, request.waiting_for, request.started_at = Status.RUNNING, "", timezone.now()
     request.save()
-    audit.record(actor, "request.refuse", subject=request.subjects[0], request=str(request.uid))
-    return request
+
+
+def close(request: PrivacyRequest, status: Status, **findings: Any) -> None:
+    """A completed request gets its receipt, with `findings` in it. That never changes afterwards."""
+    request.status, request.waiting_for, request.closed_at, request.contact = status, "", timezone.now(), ""
+    if status == Status.COMPLETED:
+        times = {
+            "received_at": request.received_at,
+            "started_at": request.started_at,
+            "completed_at": request.closed_at,
+        }
+        request.receipt = {
+            "request_id": str(request.uid),
+            "kind": request.kind,
+            "subjects": request.subjects,
+            "agent": request.agent_slug or None,
+            "actor": request.actor,
+            "approver": request.approver or None,
+            "identity_check": request.identity_check or None,
+            **to_jsonable_python(times),
+            **to_jsonable_python(findings),
+        }
+    request.save()
 
 
 def describe(request: PrivacyRequest) -> dict[str, Any]:
-    receipt = {
-        "subjects": request.subjects,
-        "agent": request.agent_slug or None,
-        "actor": request.actor,
-        "started_at": request.started_at,
-        "completed_at": request.closed_at,
-        "removed": request.counts,
-    }
     return {
         "id": str(request.uid),
         "kind": request.kind,
-        "status": request.status,
+        "status": status_of(request),
         "waiting_for": request.waiting_for or None,
+        "subjects": request.subjects,
+        "agent": request.agent_slug or None,
+        "contact": request.contact or None,
+        "identity_check": request.identity_check or None,
         "received_at": request.received_at,
         "due_at": request.due_at,
-        "receipt": receipt if request.status == PrivacyRequest.Status.COMPLETED else None,
+        "overdue": is_overdue(request),
+        "extension": request.extension or None,
+        "refusal": request.refusal or None,
+        "closed_at": request.closed_at,
+        "receipt": request.receipt,
     }

@@ -22,13 +22,17 @@ _BATCH = 500
 
 
 def preview(agent: Agent, retention: Retention) -> list[tuple[str, int]]:
-    """What these periods would remove now that the agent's own do not, as labels and counts."""
+    return [(registry.LABELS[name], count) for name, count in removal(agent, retention).items()]
+
+
+def removal(agent: Agent, retention: Retention) -> dict[str, int]:
+    """What these periods would remove now that the agent's own do not."""
     before, after = periods.of_retention(agent.retention_settings), periods.of_retention(retention)
     held = _expirable(agent)
-    return [
-        (holding.label, max(_due(holding, held, after).count() - _due(holding, held, before).count(), 0))
+    return {
+        holding.name: max(_due(holding, held, after).count() - _due(holding, held, before).count(), 0)
         for holding in reversed(registry.AGEING)
-    ]
+    }
 
 
 def sweep() -> None:
@@ -55,7 +59,10 @@ def expire(job: Job) -> Landing:
     def land(job: Job) -> bool:
         space = job.space
         assert space is not None
-        held, cutoffs = _expirable(space.agent).filter(pk=space.pk), periods.cutoffs(space)
+        held, cutoffs = (
+            _expirable(space.agent).filter(pk=space.pk),
+            periods.of_retention(space.agent.retention_settings),
+        )
         for holding in registry.AGEING:
             if batch := list(_due(holding, held, cutoffs).order_by("pk")[:_BATCH]):
                 _delete(space, holding, batch)
@@ -66,7 +73,7 @@ def expire(job: Job) -> Landing:
 
 
 def _expirable(agent: Agent) -> QuerySet[Space]:
-    return Space.objects.filter(agent=agent, erasure=None)
+    return Space.objects.filter(agent=agent, erasure=None, held=False, restricted=False)
 
 
 def _due(holding: Holding, held: QuerySet[Space], cutoffs: periods.Cutoffs) -> QuerySet[Any]:

@@ -1,11 +1,14 @@
 """This process's indexes: bounded in bytes, and checked against the space's row on every use."""
 
 import threading
+import time
 from collections import OrderedDict
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
+from django.db import Error, close_old_connections
 from django.db.models import QuerySet
 
 from agents.prepared import Param, prepared
@@ -44,6 +47,20 @@ class _Cache:
                 self._weigh(space.pk, cached)
         return cached.index
 
+    def drop_stale(self) -> None:
+        """Let go of the indexes of spaces that have since been erased, or have had something taken out."""
+        with self._lock:
+            held = {pk: cached.identity[:2] for pk, cached in self._cached.items()}
+        ids = list(held)
+        for start in range(0, len(ids), _PAGE):
+            page = ids[start : start + _PAGE]
+            rows = Space.objects.filter(pk__in=page).values_list("pk", "stored_at", "generation")
+            current = {pk for pk, *identity in rows if tuple(identity) == held[pk]}
+            with self._lock:
+                for pk in set(page) - current:
+                    if pk in self._cached and self._cached[pk].identity[:2] == held[pk]:
+                        self._remove(pk)
+
     def _weigh(self, space_id: int, cached: _Cached) -> None:
         nbytes = cached.index.nbytes
         with self._lock:
@@ -59,6 +76,15 @@ class _Cache:
 
 
 indexes = _Cache()
+
+
+def keep_dropping_stale() -> None:
+    """For a thread of its own. No search would come to notice that an erased user's index is out of date."""
+    while True:
+        time.sleep(settings.SWEEP_SECONDS)
+        with suppress(Error):
+            indexes.drop_stale()
+        close_old_connections()
 
 
 def _catch_up(index: Index, space: Space) -> None:

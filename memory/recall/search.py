@@ -60,7 +60,7 @@ class _Scored:
 
 def search(space: Space, wanted: Search) -> Found:
     found = Found()
-    if not wanted.kinds:
+    if not wanted.kinds or space.unused:
         return found
     embedder = embedding.embedder_of(space.agent)
     index = indexes.index_of(space, embedder.name)

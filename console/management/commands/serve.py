@@ -7,7 +7,7 @@ from django.db import connection
 from agents.members import setup_token
 from agents.workspaces import ensure_workspace
 from console.serving.address import Address
-from console.serving.database import migrate
+from console.serving.database import migrate, replay_ledger
 from console.serving.supervisor import Child, supervise
 
 
@@ -25,6 +25,7 @@ class Command(BaseCommand):
         self._say(f"Starting Memory Console. Its data folder is {settings.DATA_DIR}")
         migrate()
         ensure_workspace(slug="default")
+        replay_ledger()
         if demo:
             from console.demo import load  # Only a demo needs the memory services in this process.
 

@@ -1,0 +1,92 @@
+"""A person as the desk knows them: by digest, with their measures and requests."""
+
+import re
+from collections.abc import Iterable
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from agents.actors import Actor
+from agents.crypto import user_digest
+from agents.errors import NotFound
+from agents.validation import parse_id
+from console.access import ConsoleRequest, console_view
+from console.forms.privacy import MeasureForm, PersonForm
+from memory.models import Measure, Person
+from memory.people import profiles
+from memory.privacy import desk, measures, requests
+
+PAGE_SIZE = 50
+_DIGEST = re.compile(r"[0-9a-f]{64}")
+_EFFECTS = {
+    "hold": "Nothing of theirs is deleted: not by erasure, forgetting, correction, retention or eviction.",
+    "restriction": "Their data is kept, and is neither used, added to nor expired. Apps' writes are refused.",
+    "objection": "Their memory is hidden. New messages serve the window only, and go when the session ends.",
+}
+
+
+def known(actor: Actor, subjects: Iterable[str]) -> dict[str, Person]:
+    digests = [each for each in subjects if _DIGEST.fullmatch(each)]
+    found = Person.objects.filter(workspace_id=actor.workspace_id, digest__in=digests, erasure=None)
+    return {person.digest: person for person in found}
+
+
+@console_view
+def index(request: ConsoleRequest) -> HttpResponse:
+    """A POST looks up an id, which so stays out of URLs."""
+    form = PersonForm.of(request)
+    if user_id := form.submit(lambda: parse_id(form.cleaned_data["user_id"], "user_id")):
+        return redirect("privacy-person", user_digest(request.workspace.pk, user_id))
+    standing = measures.standing(request.actor).order_by("-changed_at")
+    page = Paginator(standing, PAGE_SIZE).get_page(request.GET.get("page"))
+    people = known(request.actor, [measure.subject for measure in page])
+    context = {"form": form, "page": page, "rows": [(measure, people.get(measure.subject)) for measure in page]}
+    return render(request, "privacy/people.html", context, status=form.status)
+
+
+@console_view
+def show(request: ConsoleRequest, subject: str) -> HttpResponse:
+    person, standing = _person(request, subject), measures.of_subject(request.actor, subject)
+    context = {
+        "subject": subject,
+        "person": person,
+        "spaces": profiles.list_users(request.actor).filter(person=person).order_by("agent") if person else [],
+        "measures": [(kind, _EFFECTS[kind], standing[kind]) for kind in Measure.Kind],
+        "requests": requests.about(requests.list_requests(request.actor), subject).order_by("-id")[:PAGE_SIZE],
+    }
+    return render(request, "privacy/person.html", context)
+
+
+@console_view
+def change(request: ConsoleRequest, subject: str, measure: str) -> HttpResponse:
+    person = _person(request, subject)
+    if measure not in Measure.Kind.values:
+        raise NotFound("There is no such measure.")
+    kind, form = Measure.Kind(measure), MeasureForm.of(request)
+    if "lift" in request.POST:
+        desk.lift_measure(actor=request.actor, subject=subject, kind=kind)
+    else:
+        reason = request.POST.get("reason", "").strip() or None
+        form.submit(lambda: desk.set_measure(actor=request.actor, subject=subject, kind=kind, data={"reason": reason}))
+    if form.is_valid():
+        messages.success(request, f"{kind.label} {'lifted' if 'lift' in request.POST else 'set'}.")
+        return redirect("privacy-person", subject)
+    waiting = requests.about(requests.list_requests(request.actor), subject).filter(waiting_for="hold")
+    context = {
+        "subject": subject,
+        "person": person,
+        "kind": kind,
+        "effect": _EFFECTS[kind],
+        "form": form,
+        "standing": measures.of_subject(request.actor, subject)[kind],
+        "waiting": waiting.exists(),
+    }
+    return render(request, "privacy/measure.html", context, status=form.status)
+
+
+def _person(request: ConsoleRequest, subject: str) -> Person | None:
+    if not _DIGEST.fullmatch(subject):
+        raise NotFound("That is not a user's digest.")
+    return known(request.actor, [subject]).get(subject)

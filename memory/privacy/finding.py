@@ -1,0 +1,105 @@
+"""Finding a person from what a request gives, which is often only an e-mail address."""
+
+import json
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from django.db.models import Count, Q
+from pydantic import Field
+
+from agents import audit
+from agents.actors import Actor
+from agents.errors import Invalid
+from agents.validation import Input, Text, parse
+from memory.models import Conversation, Fact, Message, Person, Space, Summary
+
+MOST = 100
+_ADDRESS = re.compile(r"(?:^|[<\s])(?:mailto:)?([^\s<>@:]+@[^\s<>@]+?)[>.,;]*(?:\s|$)", re.IGNORECASE)
+_PROFILE = {"id": ["key"], "email": ["email"], "name": ["name"], "attributes": ["attributes", "preferences"]}
+_TEXTS = {
+    "messages": (Message, ["text", "name", "raw", "metadata"]),
+    "facts": (Fact, ["text", "attributes", "metadata"]),
+    "summaries": (Summary, ["text"]),
+}
+
+
+class Query(Input):
+    query: Text = Field(min_length=1, max_length=320)
+
+
+@dataclass
+class Match:
+    person: Person
+    places: list[dict[str, Any]] = field(default_factory=list)
+    exact: bool = False
+    """Their id or e-mail address is the query. Any other match may be somebody else, or only a mention."""
+
+
+@dataclass
+class Found:
+    matches: list[Match]
+    anonymous: list[Conversation]
+    more: bool
+
+
+def search(*, actor: Actor, data: Any) -> Found:
+    """It reads every message of the workspace, since no index covers parts of words."""
+    actor.require_whole_workspace()
+    text = _typed(parse(Query, data).query)
+    people = Person.objects.filter(workspace_id=actor.workspace_id, erasure=None)
+    held = Space.objects.filter(agent__workspace=actor.workspace_id, erasure=None)
+    exact = set(people.filter(_holds(["key", "email"], text, "iexact")).values_list("pk", flat=True)[: MOST + 1])
+    places: dict[int, list[dict[str, Any]]] = defaultdict(list, {pk: [] for pk in exact})
+    for where, columns in _PROFILE.items():
+        found = people.filter(_holds(columns, text)).values_list("pk", flat=True)
+        for pk in {*found[: MOST + 1], *found.filter(pk__in=exact)}:
+            places[pk].append({"where": where, "agent": None, "count": 1})
+    for where, (model, columns) in _TEXTS.items():
+        rows = model._base_manager.filter(_holds(columns, text), space__in=held.filter(person__isnull=False))
+        counts = rows.values_list("space__person", "space__agent__slug").annotate(count=Count("pk")).order_by("-count")
+        for pk, agent, count in counts[: 10 * MOST]:
+            places[pk].append({"where": where, "agent": agent, "count": count})
+    said = Message.objects.filter(_holds(_TEXTS["messages"][1], text), space__in=held.filter(person=None))
+    anonymous = list(
+        Conversation.objects.filter(pk__in=said.values("conversation")).select_related("agent")[: MOST + 1]
+    )
+    shown = people.in_bulk(list(places)[:MOST])
+    matches = [Match(shown[pk], places[pk], pk in exact) for pk in places if pk in shown]
+    audit.record(actor, "privacy.search", matches=len(matches))
+    return Found(matches, anonymous[:MOST], len(places) > MOST or len(anonymous) > MOST)
+
+
+def describe(found: Found) -> dict[str, Any]:
+    return {
+        "results": [
+            {
+                "user_id": match.person.key,
+                "name": match.person.name or None,
+                "email": match.person.email or None,
+                "exact": match.exact,
+                "matches": match.places,
+            }
+            for match in found.matches
+        ],
+        "anonymous": [{"agent": each.agent.slug, "conversation_id": each.key} for each in found.anonymous],
+        "more": found.more,
+    }
+
+
+def _typed(query: str) -> str:
+    """The address alone, from a sender's line as it is pasted: Ada Quill <ada@example.com>."""
+    if not query.strip():
+        raise Invalid.field("query", "This cannot be blank.")
+    address = _ADDRESS.search(query)
+    return address[1] if address else query.strip()
+
+
+def _holds(columns: list[str], text: str, lookup: str = "icontains") -> Q:
+    # Outside ASCII, SQLite compares letter case exactly, and stores JSON with escapes.
+    forms = {text} if text.isascii() else {text, text.lower(), text.upper(), text.title(), text.capitalize()}
+    forms |= {json.dumps(form)[1:-1] for form in forms}
+    return reduce(or_, (Q(**{f"{column}__{lookup}": form}) for column in columns for form in sorted(forms)))

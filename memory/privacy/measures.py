@@ -1,0 +1,67 @@
+"""Holds, restrictions and objections. They are kept by digest, so they can precede a user and outlive one."""
+
+from datetime import datetime
+from typing import cast
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from agents import audit
+from agents.actors import Actor
+from memory.jobs import queue
+from memory.models import Job, Measure, Person, Space
+from memory.people import spaces
+from memory.privacy import ledger
+from memory.webhooks import events
+
+_EVENTS: dict[tuple[str, bool], events.Event] = {
+    ("restriction", True): "restriction.set",
+    ("restriction", False): "restriction.lifted",
+    ("objection", True): "objection.set",
+    ("objection", False): "objection.lifted",
+}
+
+
+def standing(actor: Actor) -> QuerySet[Measure]:
+    actor.require_whole_workspace()
+    return Measure.objects.filter(workspace_id=actor.workspace_id, active=True)
+
+
+def of_subject(actor: Actor, subject: str) -> dict[str, Measure | None]:
+    found = {measure.kind: measure for measure in standing(actor).filter(subject=subject)}
+    return {kind: found.get(kind) for kind in Measure.Kind.values}
+
+
+def change(
+    actor: Actor, subject: str, kind: Measure.Kind, *, active: bool, reason: str = "", user_id: str = ""
+) -> None:
+    """Inside a transaction. `user_id` is for the webhooks, where no such user is stored."""
+    if not apply(actor, subject, kind, active=active, at=timezone.now(), reason=reason):
+        return
+    audit.record(actor, f"{kind}.{'set' if active else 'lift'}", subject=subject)
+    if event := _EVENTS.get((kind, active)):
+        person = Person.objects.filter(workspace_id=actor.workspace_id, digest=subject, erasure=None).first()
+        events.emit(
+            actor.workspace_id, event, subject=subject, ids={"user_id": person.key if person else user_id or None}
+        )
+    ledger.record(actor.workspace_id, cast(ledger.Action, kind.value), subjects=[subject], active=active)
+
+
+def apply(actor: Actor, subject: str, kind: str, *, active: bool, at: datetime, reason: str = "") -> bool:
+    """Returns whether anything changed."""
+    spaces.lock_subject(subject)
+    which = {"workspace_id": actor.workspace_id, "subject": subject, "kind": kind}
+    measure = Measure.objects.filter(**which).first() or Measure(**which, active=False, changed_at=at)
+    if measure.active == active or measure.changed_at > at:
+        return False
+    measure.active, measure.changed_at, measure.actor, measure.reason = active, at, actor.label, reason
+    measure.save()
+    flag = {Measure.FLAGS[kind]: active}
+    people = Person.objects.filter(workspace_id=actor.workspace_id, digest=subject)
+    people.update(**flag)
+    own = Space.objects.filter(person__in=people)
+    own.update(**flag, generation=F("generation") + 1)
+    if not active:
+        paused = Job.objects.filter(workspace_id=actor.workspace_id, state=Job.State.PAUSED)
+        queue.restart(paused.filter(space__in=own) | paused.filter(kind=Job.Kind.ERASE))
+    return True

@@ -1,0 +1,64 @@
+"""What an erasure takes from the rows that outlive a person: officers' notes, and the ids kept for webhooks."""
+
+from collections.abc import Set
+
+from django.db.models import Q, QuerySet
+
+from memory.models import Archive, Delivery, Measure, Person, PrivacyRequest
+
+_BLANK = {"contact": "", "extension": "", "refusal": ""}
+
+
+def deliveries(request: PrivacyRequest) -> QuerySet[Delivery]:
+    """Those up to the erasure's own that still carry ids."""
+    found = Delivery.objects.filter(webhook__workspace=request.workspace_id, created_at__lte=request.started_at)
+    whose = Q(subject__in=request.subjects) if request.subjects else Q(agent_slug=request.agent_slug)
+    return found.filter(whose).exclude(sealed="")
+
+
+def clear(request: PrivacyRequest) -> dict[str, int]:
+    unsealed = deliveries(request).exclude(state=Delivery.State.PENDING).update(sealed="")
+    own = _noted(request.workspace_id).filter(pk=request.pk).update(**_BLANK)
+    notes = own + clear_notes(request.workspace_id, _gone(request))["notes"]
+    exports = _archives(request, _gone(request)).delete()[1].get(Archive._meta.label, 0)
+    return {"exports": exports, "notes": notes, "webhook_ids": unsealed}
+
+
+def clear_notes(workspace_id: int, subjects: Set[str]) -> dict[str, int]:
+    """Of people whose profile is gone. A restriction goes with their data, and an objection stays."""
+    measures = Measure.objects.filter(workspace_id=workspace_id, subject__in=subjects)
+    measures.filter(kind=Measure.Kind.RESTRICTION).update(active=False)
+    failed = Delivery.objects.filter(webhook__workspace=workspace_id, subject__in=subjects, state=Delivery.State.FAILED)
+    failed.update(sealed="")
+    return {"notes": _about(workspace_id, subjects).update(**_BLANK) + measures.exclude(reason="").update(reason="")}
+
+
+def count(request: PrivacyRequest) -> dict[str, int]:
+    gone = _gone(request)
+    reasons = Measure.objects.filter(workspace_id=request.workspace_id, subject__in=gone).exclude(reason="")
+    return {
+        "exports": _archives(request, gone).count(),
+        "notes": _about(request.workspace_id, gone).count() + reasons.count(),
+        "webhook_ids": deliveries(request).count(),
+    }
+
+
+def _gone(request: PrivacyRequest) -> set[str]:
+    """Its people, less those whom another agent knows or who have come back."""
+    present = Person.objects.filter(workspace_id=request.workspace_id, digest__in=request.subjects)
+    return set(request.subjects).difference(present.values_list("digest", flat=True))
+
+
+def _noted(workspace_id: int) -> QuerySet[PrivacyRequest]:
+    return PrivacyRequest.objects.filter(workspace_id=workspace_id).exclude(**_BLANK)
+
+
+def _about(workspace_id: int, subjects: Set[str]) -> QuerySet[PrivacyRequest]:
+    noted = _noted(workspace_id).values_list("pk", "subjects")
+    return PrivacyRequest.objects.filter(pk__in=[pk for pk, named in noted if not subjects.isdisjoint(named)])
+
+
+def _archives(request: PrivacyRequest, subjects: Set[str]) -> QuerySet[Archive]:
+    earlier = Archive.objects.filter(request__workspace=request.workspace_id, created_at__lte=request.started_at)
+    listed = earlier.values_list("pk", "request__subjects")
+    return Archive.objects.filter(pk__in=[pk for pk, named in listed if not subjects.isdisjoint(named)])

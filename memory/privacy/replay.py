@@ -1,0 +1,164 @@
+"""Doing again what the ledger has and the database lacks, as after a restore.
+
+Only what was stored before an entry is removed by it. No webhook is sent: that was done the first time.
+"""
+
+from collections.abc import Iterator
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from agents import audit
+from agents.actors import Actor
+from agents.agents import retire
+from agents.models import Agent, AuditEntry, Workspace
+from memory.conversations import sessions
+from memory.conversations.appending import tombstone_digest
+from memory.facts import unlearning, withholding
+from memory.models import Conversation, Fact, Job, LedgerMark, Measure, Message, PrivacyRequest, Space
+from memory.people import spaces
+from memory.privacy import archives, erasing, erasure, forgetting, ledger, measures, requests
+from memory.privacy.ledger import Entry
+
+_NO_PROFILE = {"name": "", "email": "", "plan": "", "timezone": "", "language": "", "attributes": {}, "preferences": {}}
+
+
+def replay() -> int:
+    """Returns how many entries it took in."""
+    count = 0
+    for entry in ledger.missing():
+        with transaction.atomic():
+            if not LedgerMark.objects.get_or_create(uid=entry.id)[1]:
+                continue
+            count += 1
+            pk, slug = entry.workspace
+            known = Workspace.objects.filter(pk=pk, slug=slug).exists()
+            request = _apply(Actor(pk, "system", "ledger"), entry) if known else None
+        # The job would do this too, but only after the first request had been served.
+        while request and _step(request):
+            pass
+    if count:
+        Job.objects.update(resend_at=timezone.now())
+    return count
+
+
+@transaction.atomic
+def _step(request: PrivacyRequest) -> bool:
+    return erasing.step(PrivacyRequest.objects.select_for_update(no_key=True).get(pk=request.pk))
+
+
+def _apply(actor: Actor, entry: Entry) -> PrivacyRequest | None:
+    for subject in entry.subjects or [""]:
+        audit.record(actor, "ledger.replay", entry.agent, subject=subject, of=entry.action)
+    if entry.action in Measure.Kind.values:
+        measures.apply(actor, entry.subjects[0], entry.action, active=bool(entry.active), at=entry.at)
+        return None
+    agents = Agent.objects.filter(workspace_id=actor.workspace_id, deleted_at=None, created_at__lte=entry.at)
+    agents = agents.filter(slug=entry.agent) if entry.agent else agents
+    if entry.action == "delete_agent":
+        return _delete_agent(actor, entry, agents.first())
+    own = Space.objects.filter(agent__in=agents, person__digest__in=entry.subjects, erasure=None)
+    archives.withdraw(actor.workspace_id, own)
+    named = _conversations(entry, own | Space.objects.filter(agent__in=agents, person=None, erasure=None))
+    if entry.action == "erase":
+        for conversation, _ in named:
+            if conversation.space.person_id is None:
+                _drop_older(conversation, entry)
+        return _erase(actor, entry, own, agents.first() if entry.agent else None)
+    if entry.fact:
+        _take_back_fact(entry, own, named)
+    else:
+        _forget(entry, own, named)
+    return None
+
+
+def _conversations(entry: Entry, among: QuerySet[Space]) -> Iterator[tuple[Conversation, list[str]]]:
+    """Those that the entry names, locked, each with the ids of the messages that it names."""
+    if not entry.conversations:
+        return
+    older = Conversation.objects.filter(space__in=among, stored_at__lte=entry.at)
+    for agent_id, slug, key in list(older.values_list("agent", "agent__slug", "key")):
+        digests = entry.conversations.get(ledger.conversation_digest(entry.workspace[0], slug, key))
+        if digests is not None and (conversation := sessions.lock(Agent.objects.get(pk=agent_id), key)):
+            wanted, keys = set(digests), _older_keys(conversation, entry)
+            yield conversation, [each for each in keys if tombstone_digest(conversation.agent, key, each) in wanted]
+
+
+def _older_keys(conversation: Conversation, entry: Entry) -> list[str]:
+    newer = set(conversation.messages.filter(stored_at__gt=entry.at).values_list("key", flat=True))
+    return [key for key in forgetting.message_keys(conversation) if key not in newer]
+
+
+def _drop_older(conversation: Conversation, entry: Entry) -> None:
+    if conversation.messages.filter(stored_at__gt=entry.at).exists():
+        forgetting.drop_messages(conversation, _older_keys(conversation, entry))
+    else:
+        forgetting.drop_conversation(conversation)
+
+
+def _forget(entry: Entry, own: QuerySet[Space], named: Iterator[tuple[Conversation, list[str]]]) -> None:
+    space = own.first()
+    for conversation, keys in named:
+        space = conversation.space
+        if entry.action == "forget_conversation":
+            _drop_older(conversation, entry)
+        elif keys:
+            forgetting.drop_messages(conversation, keys)
+    if space:
+        forgetting.bury(space, (digest for digests in entry.conversations.values() for digest in digests))
+
+
+def _take_back_fact(entry: Entry, own: QuerySet[Space], named: Iterator[tuple[Conversation, list[str]]]) -> None:
+    """The ledger holds no text, so a correction can only take the wrong wording away."""
+    for conversation, keys in named:
+        withholding.withhold(conversation.space, conversation.messages.filter(key__in=keys))
+    reworded_since = Fact.objects.filter(superseded_by=OuterRef("pk"), corrected=True, valid_until__gt=entry.at)
+    for fact in Fact.objects.filter(~Exists(reworded_since), space__in=own, uid=entry.fact):
+        space = spaces.lock(fact.space)
+        withholding.withhold_sources(space, fact)
+        if entry.action == "forget_fact":
+            unlearning.retract(space, fact)
+        else:
+            unlearning.remove(space, [fact])
+
+
+def _erase(actor: Actor, entry: Entry, own: QuerySet[Space], agent: Agent | None) -> PrivacyRequest:
+    older = own.filter(stored_at__lte=entry.at)
+    since = {"space": OuterRef("pk"), "stored_at__gt": entry.at}
+    added = Fact.objects.filter(**since).exclude(origin__in=Fact.EXTRACTED)
+    mixed = list(older.filter(Q(Exists(Message.objects.filter(**since))) | Q(Exists(added))).select_related("agent"))
+    for space in mixed:
+        _drop_older_part(spaces.lock(space), entry)
+    request = _request(actor, entry, agent)
+    whole = list(older.exclude(pk__in=[each.pk for each in mixed]).values_list("pk", flat=True))
+    erasure.set_going(request, Space.objects.filter(pk__in=whole))
+    if not entry.agent:
+        renewed = AuditEntry.objects.filter(subject=OuterRef("digest"), action="user.update", created_at__gt=entry.at)
+        requests.people_of(request).filter(~Exists(renewed), stored_at__lte=entry.at).update(**_NO_PROFILE)
+    return request
+
+
+def _drop_older_part(space: Space, entry: Entry) -> None:
+    """Of someone who wrote again before the ledger was replayed."""
+    for key in list(space.conversations.filter(stored_at__lte=entry.at).values_list("key", flat=True)):
+        _drop_older(sessions.get_locked(space.agent, key), entry)
+    unlearning.remove(space, space.facts.filter(stored_at__lte=entry.at))
+    spaces.invalidate(space)
+
+
+def _delete_agent(actor: Actor, entry: Entry, agent: Agent | None) -> PrivacyRequest | None:
+    if agent is None:
+        return None
+    retire(actor=actor, agent=agent)
+    request = _request(actor, entry, agent)
+    erasure.set_going(request, Space.objects.filter(agent=agent))
+    return request
+
+
+def _request(actor: Actor, entry: Entry, agent: Agent | None) -> PrivacyRequest:
+    """Under its old id, so that a receipt that was handed out still leads somewhere."""
+    lost = {"actor": actor.label, "received_at": entry.at, "due_at": requests.due_date(entry.at)}
+    known = {"subjects": entry.subjects, "agent": agent, "agent_slug": entry.agent, "confirmed_at": entry.at}
+    new = {"workspace_id": actor.workspace_id, "kind": PrivacyRequest.Kind.ERASURE, **lost, **known}
+    return PrivacyRequest.objects.update_or_create(uid=entry.request, defaults=known, create_defaults=new)[0]

@@ -1,0 +1,1 @@
+"""Telling other systems of corrections, restrictions and erasures, by Standard Webhooks."""
