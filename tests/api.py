@@ -1,8 +1,10 @@
 """The API as an app sees it, in the test's own process, and the worker's part run by hand."""
 
+import io
 import json
 import uuid
 from urllib.parse import quote
+from zipfile import ZipFile
 
 from django.test import Client
 from django.utils import timezone
@@ -66,6 +68,9 @@ class Api:
     def patch(self, path, body, expect=200):
         return self.request("PATCH", path, body, expect=expect)
 
+    def put(self, path, body=None, expect=200):
+        return self.request("PUT", path, body, expect=expect)
+
     def delete(self, path, expect=204):
         return self.request("DELETE", path, expect=expect)
 
@@ -91,6 +96,19 @@ class Api:
         return self.get(f"/agents/{agent or self.agent}/memory/users/{user}/facts?limit=1000&superseded={superseded}")[
             "results"
         ]
+
+    def ask(self, kind, user="ada", **body):
+        """Opens a privacy request, and returns its path."""
+        opened = self.post("/privacy/requests", {"kind": kind, "user_id": user, **body}, expect=202)
+        return f"/privacy/requests/{opened['id']}"
+
+    def archive(self, request):
+        """The files of an access request's export, as text by name."""
+        response = self.request("GET", f"{request}/export")
+        assert response.status_code == 200, response.content
+        content = response.getvalue() if hasattr(response, "getvalue") else response.content
+        with ZipFile(io.BytesIO(content)) as zipped:
+            return {name: zipped.read(name).decode() for name in zipped.namelist()}
 
     def export(self, user="ada", agent=None):
         return self.get(f"/agents/{agent or self.agent}/memory/users/{user}/export")

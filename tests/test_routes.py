@@ -71,7 +71,7 @@ def walk(client, victim, routes=None):
                 target = response.get("Location", "")
                 turned_away = response.status_code == 401 or target.startswith("/sign-in?")
                 shown = [response, client.get(target)] if target and not turned_away else [response]
-                text = "".join(f"{each.headers}{each.getvalue().decode()}" for each in shown)
+                text = "".join(f"{each.headers}{each.getvalue().decode(errors='replace')}" for each in shown)
                 changed = bool(writes) and rows_under(victim.workspace) != victim.rows
             visits.append(
                 SimpleNamespace(

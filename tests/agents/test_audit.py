@@ -11,16 +11,19 @@ UNRECORDED = {
     "end_conversation",
     "explain_message",
     "test_provider",
+    "preview_retention",
 }
 
 
 def test_each_change_is_recorded_once_with_its_key_and_without_users_data(api, actor, workspace):
     ids = populate(workspace, "Biscuit")
     api.say("Hello", conversation="visitor", user=None)
-    earlier = audit.entries(actor).first().pk
     for name, method, route in operations():
-        if name == "export_user" or (method != "GET" and name not in UNRECORDED):
+        if name in ("export_user", "download_export") or (method != "GET" and name not in UNRECORDED):
             with undone():
+                if name.startswith("lift"):
+                    call(api, "PUT", route, ids)
+                earlier = audit.entries(actor).first().pk
                 call(api, method, route, ids | {"conversation": "visitor"} if name.startswith("give") else ids)
                 entries = list(audit.entries(actor).filter(pk__gt=earlier).values("actor", "target", "details"))
             assert [entry["actor"] for entry in entries] == [f"tests ({api.key.prefix})"], name

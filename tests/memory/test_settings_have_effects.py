@@ -52,6 +52,15 @@ def pooled(seen):
     return "nightly" in json.dumps(seen.api.context(input="What do I do?"))
 
 
+def stored(text):
+    def look(seen):
+        seen.api.say(text, conversation="c2")
+        return seen.api.get("/agents/support/conversations/c2/messages")["results"][0]["content"]
+
+    return look
+
+
+CARD, PHONE = "4111 1111 1111 1111", "020 7946 0958"
 OWNED = ["I own a kayak", "I own a tuba", "I own a 北京 map"]
 TIGHT = {"max_window_size": 3}
 # For each setting: other settings, what to look at, and two values, each with what is then seen.
@@ -93,6 +102,9 @@ EFFECTS = {
         (False, False),
         (True, True),
     ),
+    "redact_secrets": ({}, stored(CARD), (False, CARD), (True, "[CARD]")),
+    "redact_contacts": ({}, stored("a@example.com"), (False, "a@example.com"), (True, "[EMAIL]")),
+    "phone_region": ({"redact_contacts": True}, stored(PHONE), (None, PHONE), ("gb", "[PHONE]")),
     "shared_memory": ({}, pooled, (True, True), (False, False)),
     "store_facts": ({}, facts, (True, ["I like mango", *OWNED]), (False, ["I like mango"])),
     "store_preferences": ({}, facts, (True, ["I like mango", *OWNED]), (False, OWNED)),

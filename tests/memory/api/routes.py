@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.urls import URLResolver, get_resolver
+from django.utils import timezone
 
 from memory.facts import learning
-from memory.models import Conversation, Fact, Job
+from memory.models import Conversation, Delivery, Fact, Job
 from tests.api import ALL_SOURCES, Api, work
 from tests.model_server import shared_server
 
@@ -31,6 +32,20 @@ BODIES = {
     "correct_fact": {"text": "Has a whippet."},
     "explain_message": {"query": "greyhound"},
     "refuse_privacy_request": {"reason": "The identity check failed."},
+    "open_privacy_request": {"kind": "access", "user_id": "ada"},
+    "confirm_privacy_request": {"user_ids": ["ada"], "identity_check": "email"},
+    "extend_privacy_request": {"reason": "There are many requests."},
+    "find_people": {"query": "ada"},
+    "create_webhook": {"id": "new", "url": "https://receiver.invalid/new"},
+    "update_webhook": {"events": ["user.erased"]},
+}
+
+# Routes that take only a row in a certain state, and the id of such a row.
+_NEEDS_A_STATE = {
+    "{fact}/restore": "replaced_fact",
+    "{privacy_request}/complete": "rectification",
+    "{privacy_request}/export": "access",
+    "{privacy_request}/receipt": "access",
 }
 
 
@@ -47,8 +62,10 @@ class Route:
     def url(self, ids):
         missing = set(self.parameters) - set(ids)
         assert not missing, f"{self.pattern} needs {sorted(missing)}. Add a real id to what `populate` returns."
-        # Only a fact that was replaced can be restored.
-        return self.pattern.replace("{fact}/restore", "{replaced_fact}/restore").format_map(ids)
+        pattern = self.pattern
+        for usual, fitting in _NEEDS_A_STATE.items():
+            pattern = pattern.replace(usual, f"{{{fitting}}}/{usual.partition('/')[2]}")
+        return pattern.format_map(ids)
 
     def handler(self, method):
         return getattr(getattr(self.view, "cls", None), method.lower(), None)
@@ -100,13 +117,30 @@ def populate(workspace, marker):
     api.patch(user, {"user": {"name": marker}, "user_attributes": {"note": marker}, "preferences": {"tone": marker}})
     fact = api.post(f"{user}/facts", {"text": f"Lives in {marker}."})
     replaced = api.post(f"{user}/facts", {"text": f"Lives near {marker}."})
+    access = api.post("/privacy/requests", {"kind": "access", "user_id": "ada"}, expect=202)
+    rectification = api.post(
+        "/privacy/requests", {"kind": "rectification", "user_id": "ada", "contact": marker}, expect=202
+    )
+    api.request("PUT", f"/privacy/users/{marker}-held/hold", {"reason": marker}, expect=200)
     work()
+    # After the jobs have run, and for an event that no test causes, so that nothing is ever sent.
+    hook = {"id": "crm", "url": f"https://receiver.invalid/{marker}", "events": ["objection.lifted"]}
+    api.post("/webhooks", hook)
+    delivery = Delivery.objects.create(
+        webhook=workspace.webhooks.get(), event="user.erased", sealed="ids", state="failed", give_up_at=timezone.now()
+    )
     old = Fact.objects.get(uid=replaced["id"])
     learning.supersede(old.space, old, Fact.objects.get(uid=fact["id"]))
     conversation = Conversation.objects.get(agent__workspace=workspace, key="c1")
     failed = Job.objects.create(workspace=workspace, kind="embed", space=conversation.space, state="failed")
     return {
+        "access": access["id"],
         "agent": "support",
+        "delivery": str(delivery.uid),
+        "measure": "hold",
+        "rectification": rectification["id"],
+        "subject": conversation.space.person.digest,
+        "webhook": "crm",
         "conversation": "c1",
         "conversation_id": conversation.pk,
         "definition": "pets",

@@ -9,16 +9,22 @@ from tests.api import Api, work
 from tests.memory.api.routes import call, operations
 from tests.memory.api.tables import dump_text, unchanged, undone
 
+DESK = """list_privacy_requests open_privacy_request get_privacy_request confirm_privacy_request approve_privacy_request
+    refuse_privacy_request extend_privacy_request complete_privacy_request download_export build_export_again
+    draft_reply find_people get_record_of_processing get_measures set_hold lift_hold set_restriction lift_restriction
+    set_objection lift_objection list_audit_entries"""
+WEBHOOKS = """list_webhooks create_webhook get_webhook update_webhook delete_webhook test_webhook list_deliveries
+    retry_delivery"""
 NEEDS = {
     None: "get_key get_status",
     "read": """list_agents get_agent list_definitions get_definition list_conversations get_conversation list_messages
         get_context recall list_users get_user list_facts get_fact explain_message get_embedding_progress""",
     "write": """store_messages give_conversation_a_user forget_conversation forget_message flush_conversation
         end_conversation update_user add_fact correct_fact forget_fact restore_fact""",
-    "privacy": "export_user erase_user get_privacy_request approve_privacy_request refuse_privacy_request",
-    "admin": """create_agent update_agent delete_agent create_definition update_definition delete_definition
+    "privacy": f"export_user erase_user {DESK}",
+    "admin": f"""create_agent update_agent delete_agent create_definition update_definition delete_definition
         list_providers create_provider get_provider update_provider delete_provider test_provider get_usage embed_again
-        list_jobs retry_job""",
+        list_jobs retry_job preview_retention {WEBHOOKS}""",
 }
 SCOPE_OF = {name: scope for scope, names in NEEDS.items() for name in names.split()}
 
@@ -108,8 +114,7 @@ def test_a_limited_key_has_its_own_agent_but_nothing_that_the_workspace_shares(w
         assert status < 300 or status == 403, name
         refused |= {name} if status == 403 else set()
     changes = {f"{verb}_{noun}" for verb in ("create", "update", "delete") for noun in ("definition", "provider")}
-    requests = {f"{verb}_privacy_request" for verb in ("get", "approve", "refuse")}
-    assert refused == changes | requests | {"create_agent", "delete_agent", "test_provider"}
+    assert refused == changes | {*DESK.split(), *WEBHOOKS.split(), "create_agent", "delete_agent", "test_provider"}
     limited.patch("/agents/support", {"provider": "local"}, expect=403)
 
 

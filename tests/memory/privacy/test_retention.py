@@ -100,3 +100,9 @@ def test_without_automatic_deletion_an_apps_request_waits_for_a_decision(api, ag
     assert api.get(path)["status"] == {"approve": "completed", "refuse": "refused"}[decision]
     assert Message.objects.exists() == (decision == "refuse")
     api.post(f"{path}/approve", expect=409)
+
+
+def test_an_app_can_preview_a_period_without_setting_it(api, aged):
+    removal = api.post("/agents/support/retention/preview", {"conversation_history_days": 1}, expect=200)
+    assert (removal["messages"] > 0, removal["facts"], removal["summaries"]) == (True, 0, 0)
+    assert api.get("/agents/support")["retention"]["conversation_history_days"] is None

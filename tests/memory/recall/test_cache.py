@@ -64,3 +64,16 @@ def test_a_second_process_sees_each_write_forgetting_and_erasure_at_once(live):
             assert found(other, "word") == {"The word is stork."}
         finally:
             process.terminate()
+
+
+def test_an_erased_users_index_is_dropped_though_nobody_searches_it_again(api, agent):
+    indexes.drop_stale()
+    api.say("I keep bees.", conversation="bos", user="bo")
+    api.recall("bees", user="bo")
+    without_ada = indexes.nbytes
+    api.say("I keep an axolotl.")
+    api.recall("axolotl")
+    assert indexes.nbytes > without_ada
+    api.ask("erasure")
+    indexes.drop_stale()
+    assert indexes.nbytes == without_ada
