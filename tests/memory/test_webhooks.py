@@ -113,10 +113,11 @@ def test_deleting_a_dead_webhook_lets_the_erasure_finish(api, receiver, time_mac
 
 
 # These are only judged. Nothing is sent to any of them.
-@pytest.mark.parametrize(
-    "address",
-    ["127.0.0.1", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1", "0.0.0.0", "224.0.0.1", "::1", "::", "fe80::1", "fd00::1", "fec0::1", "::ffff:10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::", "::10.0.0.1"],
-)
+PRIVATE = """127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1
+    ::1 :: fe80::1 fd00::1 fec0::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: ::10.0.0.1"""
+
+
+@pytest.mark.parametrize("address", PRIVATE.split())
 def test_a_private_address_is_refused(address):
     assert not is_allowed(address)
 

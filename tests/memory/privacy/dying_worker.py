@@ -1,7 +1,7 @@
 """Runs one erasure through the real job runner, in a series of processes that each die by SIGKILL.
 
-Each finishes the stage that killed the last one, and dies in the next, after its work and before its commit. The last one
-dies as it completes the request. For each, this prints the status that it found and the stage that killed it.
+Each finishes the stage that killed the last one, and dies in the next, after its work and before its commit.
+For each, this prints the request's status as it found it, and the stage that killed it.
 """
 
 import os
