@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from agents import audit
 from agents.actors import Actor
+from memory.conversations import planning
 from memory.jobs import queue
 from memory.models import Job, Measure, Person, Space
 from memory.people import spaces
@@ -64,4 +65,14 @@ def apply(actor: Actor, subject: str, kind: str, *, active: bool, at: datetime, 
     if not active:
         paused = Job.objects.filter(workspace_id=actor.workspace_id, state=Job.State.PAUSED)
         queue.restart(paused.filter(space__in=own) | paused.filter(kind=Job.Kind.ERASE))
+    if not active and kind == Measure.Kind.OBJECTION:
+        _resume_summaries(own)
     return True
+
+
+def _resume_summaries(own: QuerySet[Space]) -> None:
+    """None is owed under an objection, though forgetting may have taken versions away."""
+    for space in own.filter(erasure=None).select_related("agent"):
+        for conversation in space.conversations.filter(segmented_turn__gt=0, message_count__gt=0):
+            conversation.agent = space.agent
+            planning.plan_agent_summary(conversation)

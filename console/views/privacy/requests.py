@@ -56,6 +56,7 @@ def show(request: ConsoleRequest, privacy_request: str) -> HttpResponse:
             for subject in found.subjects
         ],
         "counts": erasure.preview(held) if found.kind == "erasure" and found.status == "pending" else None,
+        "on_hold": any(person.held for person in people.values()),
         "job": job,
         "archive": archives.ready(found),
         "reply": replies.draft(found),

@@ -59,7 +59,7 @@ def test_nothing_expires_until_the_measure_is_lifted(api, fact, measure, time_ma
     api.delete(f"/privacy/users/ada/{measure}")
     sweep()
     sweep()
-    assert [model.objects.count() for model in (Message, Fact, Summary)] == [0, 0, 0]
+    assert [model.objects.exclude(text="").count() for model in (Message, Fact, Summary)] == [0, 0, 0]
 
 
 def test_under_a_hold_memory_works_and_nothing_is_evicted(api, fact):
@@ -159,3 +159,14 @@ def test_an_objection_outlives_an_erasure_and_a_restriction_does_not(api, fact):
     api.post("/agents/support/conversations/visit/end", expect=202)
     work()
     assert "cello" not in dump_text()
+
+
+def test_a_summary_that_lost_a_message_under_an_objection_is_rebuilt_when_it_is_lifted(api, fact):
+    api.say("I play the cello.", conversation="c2", flush=True)
+    work()
+    api.put("/privacy/users/ada/objection")
+    api.delete(CHAT)
+    api.delete("/privacy/users/ada/objection")
+    work()
+    summary = api.get(USER)["agent_summary"]["text"]
+    assert ("cello" in summary, "axolotl" in summary) == (True, False)
