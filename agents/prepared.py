@@ -40,7 +40,8 @@ class Prepared(Generic[Row]):
         """The rows as the driver gives them."""
         connection = connections[DEFAULT_DB_ALIAS]
         params = [values[each.name] if type(each) is Param else each for each in self._params]
-        if connection.vendor == "sqlite" and connection.connection:
+        watched = connection.queries_logged or connection.execute_wrappers
+        if connection.vendor == "sqlite" and connection.connection and not watched:
             # Django's cursor takes longer than SQLite takes to answer.
             with connection.wrap_database_errors:
                 return list(connection.connection.execute(self._sqlite_sql, params))

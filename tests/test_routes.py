@@ -125,7 +125,11 @@ def neighbour(request):
 def test_another_workspaces_admin_finds_nothing(victim, neighbour):
     visits = walk(neighbour, victim)
     assert harm(visits) == []
-    with_ids = [visit for visit in visits if visit.route.parameters and not visit.turned_away]
+    # A measure can be set on any id, stored or not. It is then the caller's own workspace's.
+    any_id = ("/api/v1/privacy/users/", "/privacy/people/")
+    with_ids = [
+        v for v in visits if v.route.parameters and not v.turned_away and not v.route.pattern.startswith(any_id)
+    ]
     assert {visit.name: visit.status for visit in with_ids if visit.status not in (404, 405)} == {}
 
 

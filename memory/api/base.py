@@ -79,6 +79,7 @@ def operation(
     returns: Any = None,
     status: int = 200,
     shows_stored: bool = False,
+    media: str = "application/json",
 ) -> Callable[[Handler], Handler]:
     """Declares a handler's scope, which `Endpoint` enforces, and describes it in the schema. None is any key.
 
@@ -93,7 +94,7 @@ def operation(
             description=f"{handler.__doc__ or ''}\n\nScope: {f'`{scope}`' if scope else 'any'}.".strip(),
             request={"application/json": body} if body else None,
             parameters=_parameters(query) if query else [],
-            responses={status: returns, **({204: None} if shows_stored else {}), "default": shapes.Failure},
+            responses={(status, media): returns, **({204: None} if shows_stored else {}), "default": shapes.Failure},
         )
         return described(handler)
 

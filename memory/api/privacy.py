@@ -74,7 +74,7 @@ class Complete(Endpoint):
 
 
 class Export(Endpoint):
-    @operation("download_export", scope="privacy", returns=OpenApiTypes.BINARY)
+    @operation("download_export", scope="privacy", returns=OpenApiTypes.BINARY, media="application/zip")
     def get(self, request: Request, privacy_request: str) -> StreamingHttpResponse:
         """A ZIP file with index.html and data.json."""
         return attachment(archives.download(actor=self.actor, request_id=privacy_request))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from memory.jobs.outcomes import Blocked, Landing, Unavailable
 from memory.models import Conversation, Evidence, Job, Message, Space
 from memory.people import spaces
+from memory.privacy import archives
 
 _BATCH = 1000
 
@@ -36,6 +37,7 @@ def discard_messages(job: Job) -> Landing:
         # Nothing is made of these, so they wait for no other job.
         if batch := list(marked.filter(fleeting=True)[:_BATCH]):
             discard(job.space, batch)
+            archives.withdraw(job.workspace_id, Space.objects.filter(pk=job.space.pk))
             return True
         if not marked.exists():
             return False

@@ -132,6 +132,8 @@ def _origin(actor: Actor) -> Fact.Origin:
 
 
 def _save(space: Space, fact: Fact, details: FactDetails) -> None:
+    if "metadata" in details.model_fields_set and fact.metadata not in ({}, details.metadata):
+        spaces.require_deletable(space)
     for name in details.model_fields_set - {"text"}:
         setattr(fact, name, getattr(details, name))
     fact.save()

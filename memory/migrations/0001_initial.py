@@ -157,6 +157,7 @@ class Migration(migrations.Migration):
                 ("due_at", models.DateTimeField()),
                 ("extended_months", models.PositiveSmallIntegerField(default=0)),
                 ("confirmed_at", models.DateTimeField(null=True)),
+                ("newest_person", models.BigIntegerField(default=0)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("emptied_at", models.DateTimeField(null=True)),
                 ("closed_at", models.DateTimeField(null=True)),
@@ -620,7 +621,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "space",
-                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.space"),
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.space"
+                    ),
                 ),
             ],
         ),

@@ -122,7 +122,8 @@ class Tombstone(models.Model):
     """The digest of a forgotten message's id, so that sending it again stores nothing."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
-    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
+    # Null where the ledger brought it back to a database that had not yet known its user.
+    space = models.ForeignKey(Space, models.CASCADE, null=True, related_name="+")
     digest = models.CharField(max_length=64)
 
     class Meta:

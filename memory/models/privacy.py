@@ -50,6 +50,8 @@ class PrivacyRequest(models.Model):
     extended_months = models.PositiveSmallIntegerField(default=0)
     # When it was settled whom the request is about, which may be nobody.
     confirmed_at = models.DateTimeField(null=True)
+    # The newest person's row id at that time. Whoever takes an erased person's id later is somebody else.
+    newest_person = models.BigIntegerField(default=0)
     started_at = models.DateTimeField(null=True)
     # When an erasure last found no row left. A scrub counts if it began after that.
     emptied_at = models.DateTimeField(null=True)

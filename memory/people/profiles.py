@@ -82,7 +82,7 @@ def update_profile(*, actor: Actor, agent: Agent, user_id: str, data: Any) -> Sp
     space = spaces.open_for_writing(agent, user_id)
     person = space.person
     assert person is not None
-    before = _paths(describe(person))
+    before = _values(describe(person))
     for name in changes.user.model_fields_set.intersection(_TEXT_FIELDS):
         setattr(person, name, getattr(changes.user, name) or "")
     person.created_at = changes.user.created_at or person.created_at
@@ -92,7 +92,7 @@ def update_profile(*, actor: Actor, agent: Agent, user_id: str, data: Any) -> Sp
             if len(json.dumps(merged, ensure_ascii=False).encode()) > settings.MAX_MESSAGE_BYTES:
                 raise TooLarge(f"A user's {name} may hold at most {settings.MAX_MESSAGE_BYTES:,} bytes.")
             setattr(person, column, merged)
-    if before - _paths(describe(person)):
+    if before - _values(describe(person)):
         spaces.require_deletable(space)
     person.save()
     changed = sorted(changes.model_fields_set)
@@ -100,10 +100,11 @@ def update_profile(*, actor: Actor, agent: Agent, user_id: str, data: Any) -> Sp
     return space
 
 
-def _paths(values: Mapping[str, Any], above: tuple[str, ...] = ()) -> set[tuple[str, ...]]:
-    """Where a profile has a value."""
-    found = {(*above, key) for key, value in values.items() if value is not None}
-    return found.union(*(_paths(value, (*above, key)) for key, value in values.items() if isinstance(value, Mapping)))
+def _values(value: Any, path: tuple[str, ...] = ()) -> set[tuple[str, ...]]:
+    """Each value of a profile, after its path. Overwriting one deletes it as much as removing it does."""
+    if isinstance(value, Mapping):
+        return {each for key, item in value.items() for each in _values(item, (*path, key))}
+    return set() if value is None else {(*path, repr(value))}
 
 
 def _merge_patch(target: Any, patch: Any) -> Any:

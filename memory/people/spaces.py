@@ -93,7 +93,7 @@ def require_writable(owner: Person | Space) -> None:
 def require_deletable(space: Space) -> None:
     require_writable(space)
     if space.held:
-        raise Conflict("This user is under a legal hold, so none of their data can be deleted until that is lifted.")
+        raise Conflict("This user is under a legal hold, so none of their data can be deleted or overwritten.")
 
 
 def invalidate(space: Space) -> None:

@@ -46,7 +46,7 @@ def build_again(*, actor: Actor, request_id: str) -> PrivacyRequest:
     request = requests.get_locked(actor, request_id)
     if (request.kind, request.status) != (PrivacyRequest.Kind.ACCESS, PrivacyRequest.Status.COMPLETED):
         raise Conflict("Only a completed access request can have its export built again.")
-    if not _as_asked(request).exists():
+    if not covered(request).exists():
         raise Conflict("The data that this request was about is no longer held.")
     request.archives.all().delete()
     request.jobs.all().delete()
@@ -56,7 +56,7 @@ def build_again(*, actor: Actor, request_id: str) -> PrivacyRequest:
 
 
 def covered(request: PrivacyRequest) -> QuerySet[Space]:
-    return (_as_asked(request) if request.closed_at else requests.spaces_of(request)).filter(erasure=None)
+    return requests.spaces_of(request).filter(erasure=None)
 
 
 def withdraw(workspace_id: int, changed: QuerySet[Space]) -> int:
@@ -69,8 +69,3 @@ def withdraw(workspace_id: int, changed: QuerySet[Space]) -> int:
 
 def sweep() -> None:
     Archive.objects.filter(expires_at__lte=timezone.now()).delete()
-
-
-def _as_asked(request: PrivacyRequest) -> QuerySet[Space]:
-    """After an erasure, the same id may be somebody else."""
-    return requests.spaces_of(request).filter(erasure=None, person__stored_at__lte=request.closed_at)

@@ -18,6 +18,7 @@ from memory.models import Delivery, Job, Person, PrivacyRequest, Space
 from memory.privacy import erasure, registry, remnants, requests, scrub
 
 _BATCH = 900
+_STUCK = (Job.State.PAUSED, Job.State.FAILED)
 _OUT_OF_REACH = [
     "Backups made before the erasure. If one is restored, the ledger erases the person again before it is used.",
     "Copies at model providers, in apps, and in exports that were downloaded.",
@@ -82,7 +83,7 @@ def _wait_for_others(request: PrivacyRequest) -> None:
     if _hidden_spaces(request).exists() or _hidden_people(request).exists():
         raise Unavailable("Another erasure is still deleting some of this person's data.", retry_after=1)
     owed = remnants.deliveries(request).filter(state=Delivery.State.PENDING)
-    if Job.objects.filter(delivery__webhook__in=owed.values("webhook"), state=Job.State.PAUSED).exists():
+    if Job.objects.filter(delivery__webhook__in=owed.values("webhook"), state__in=_STUCK).exists():
         _wait(request, "backend", Blocked("A webhook that needs the user's id is still being retried."))
     if owed.exists():
         raise Unavailable("Waiting for the webhooks to be delivered.", retry_after=0.5)
@@ -114,10 +115,9 @@ def _delete_roots(request: PrivacyRequest) -> bool:
     # Two erasures can each hold one agent's memory of a person. The one that ends last takes the profile.
     for space in Space.objects.filter(person__in=people):
         Person.objects.filter(spaces=space).update(erasure=space.erasure_id)
-    if batch := dict(people.values_list("pk", "digest")[:_BATCH]):
-        _delete(request, "profiles", Person.objects.filter(pk__in=batch))
-        _add(request, remnants.clear_notes(request.workspace_id, set(batch.values())))
-        return True
+    if batch := list(people.only("key", "email", "digest")[:_BATCH]):
+        _add(request, remnants.clear_with_profiles(request, batch))
+        return _delete(request, "profiles", Person.objects.filter(pk__in=[person.pk for person in batch]))
     if request.subjects:
         return False
     retired = Agent.objects.filter(pk=request.agent_id or 0, deleted_at__isnull=False)

@@ -5,6 +5,7 @@ written by nothing, and its raised generation voids the work in flight. `erasing
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -77,6 +78,7 @@ def open_for(actor: Actor, agent: Agent, subjects: Sequence[str]) -> PrivacyRequ
         received_at=now,
         due_at=requests.due_date(now),
         confirmed_at=now,
+        newest_person=requests.newest_person(),
         waiting_for="approval",
     )
 
@@ -108,10 +110,10 @@ def start(request: PrivacyRequest) -> None:
         )
 
 
-def set_going(request: PrivacyRequest, chosen: QuerySet[Space]) -> None:
+def set_going(request: PrivacyRequest, chosen: QuerySet[Space], at: datetime | None = None) -> None:
     hide(request, chosen)
     request.counts["exports"] = archives.withdraw(request.workspace_id, chosen)
-    requests.begin(request)
+    requests.begin(request, at)
     queue.carry_out(Job.Kind.ERASE, request)
 
 

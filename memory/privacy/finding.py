@@ -49,7 +49,8 @@ class Found:
 def search(*, actor: Actor, data: Any) -> Found:
     """It reads every message of the workspace, since no index covers parts of words."""
     actor.require_whole_workspace()
-    text = _typed(parse(Query, data).query)
+    if not (text := address_in(parse(Query, data).query)):
+        raise Invalid.field("query", "This cannot be blank.")
     people = Person.objects.filter(workspace_id=actor.workspace_id, erasure=None)
     held = Space.objects.filter(agent__workspace=actor.workspace_id, erasure=None)
     exact = set(people.filter(_holds(["key", "email"], text, "iexact")).values_list("pk", flat=True)[: MOST + 1])
@@ -90,10 +91,8 @@ def describe(found: Found) -> dict[str, Any]:
     }
 
 
-def _typed(query: str) -> str:
-    """The address alone, from a sender's line as it is pasted: Ada Quill <ada@example.com>."""
-    if not query.strip():
-        raise Invalid.field("query", "This cannot be blank.")
+def address_in(query: str) -> str:
+    """The address alone, from a sender's line as it is pasted: Ada Quill <ada@example.com>. Else the whole text."""
     address = _ADDRESS.search(query)
     return address[1] if address else query.strip()
 

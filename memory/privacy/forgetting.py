@@ -119,10 +119,11 @@ def drop_conversation(conversation: Conversation) -> None:
     spaces.invalidate(space)
 
 
-def bury(space: Space, digests: Iterable[str]) -> None:
-    stones = (Tombstone(agent=space.agent, space=space, digest=each) for each in digests)
+def bury(agent: Agent, space: Space | None, digests: Iterable[str]) -> None:
+    stones = (Tombstone(agent=agent, space=space, digest=each) for each in digests)
     Tombstone.objects.bulk_create(stones, batch_size=1000, ignore_conflicts=True)
 
 
 def _bury_keys(conversation: Conversation, keys: Sequence[str]) -> None:
-    bury(conversation.space, (tombstone_digest(conversation.agent, conversation.key, key) for key in keys))
+    agent = conversation.agent
+    bury(agent, conversation.space, (tombstone_digest(agent, conversation.key, key) for key in keys))

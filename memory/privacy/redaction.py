@@ -8,12 +8,13 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from stdnum import iban, luhn
+from stdnum import iban, luhn, numdb
 
 from agents.configuration import Configuration
+from agents.validation import clean
 
 _START, _END = r"(?<![A-Za-z0-9])", r"(?![A-Za-z0-9])"
 _TOKEN = r"[A-Za-z0-9_-]"
@@ -30,23 +31,35 @@ _KEYS = re.compile(
             rf"eyJ{_TOKEN}{{8,}}+\.{_TOKEN}{{8,}}+\.{_TOKEN}*",  # JSON Web Tokens
         ]
     )
-    + r")|-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*+(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?"
+    + ")"
+)
+_PEM = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----"
+    # Up to its last line or, where that was not pasted, for as long as it looks like a key.
+    r"(?:(?:[^-]|-(?!----))*+-----END [A-Z ]{0,30}PRIVATE KEY-----|(?:(?:\s|\\n)++[A-Za-z0-9+/=]{20,}+)++)"
 )
 _LABEL = r"(?:api[ _-]?key|access[ _-]?key|secret(?:[ _-]?key)?|token)"
 # Keys with no known prefix, after a word that announces them.
 _ANNOUNCED = re.compile(
-    rf"""(?P<lead>{_LABEL}["']?(?: is|\s?[:=：为是])\s?["']?|bearer )(?=[a-z_.+/~-]{{0,80}}\d)"""
+    rf"""(?P<lead>{_LABEL}["'*`]{{0,2}}(?: is:?|\s?[:=：为是])[\s"'*`]{{0,8}}|bearer )(?=[a-z_.+/~-]{{0,80}}\d)"""
     r"[a-z0-9_.+/~-]{15,}[a-z0-9_+/~-]=*",
     re.IGNORECASE,
 )
 _SECRET_FIELD = re.compile(rf"{_LABEL}$", re.IGNORECASE)
 _GAP = "[ \u00a0\u202f.-]"
-_DIGITS = re.compile(rf"{_START}\d++(?:{_GAP}\d++{_END})*+{_END}")
+_IN_A_CARD = "[ \u00a0\u202f.\u2010-\u2015-]{1,3}"
+# All in one, or in the groups that are printed on cards. Not a decimal fraction.
+_CARD = re.compile(
+    rf"{_START}(?<!\d)(?<!\d[.,](?=\d{{5}}))\d{{4}}"
+    rf"(?=(\d{{9,15}}|{_IN_A_CARD}\d{{6}}{_IN_A_CARD}\d{{4,5}}|(?:{_IN_A_CARD}\d{{4}}){{3}}(?:{_IN_A_CARD}\d{{3}})?)"
+    rf"(?!\d){_END})"
+)
 _IBAN = re.compile(rf"{_START}[A-Za-z]{{2}}[0-9]{{2}}(?=((?:{_GAP}?[A-Za-z0-9]){{11,31}}))")
 _GROUP = re.compile(r"[A-Za-z\d]+")
 _LOCAL = r"[A-Za-z0-9À-ɏ._%+-]"
 _EMAIL = re.compile(rf"(?<!{_LOCAL})(?:{_LOCAL}++')?{_LOCAL}++@(?:[A-Za-z0-9À-ɏ-]{{1,63}}\.){{1,8}}[A-Za-z]{{2,24}}")
-_PHONE = re.compile(rf"(?<![A-Za-z0-9+＋])[+＋(]?\d(?:[ \u00a0()./-]{{0,3}}\d){{6,30}}{_END}")
+_PHONE = re.compile(r"(?<![A-Za-z\d+＋])[+＋(]?\d(?:[ \u00a0()./\u2010-\u2015-]{0,3}\d){6,30}")
+_DATE = re.compile(r"(?:\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{4})(?!\d)|\d+\.\d+$")
 # The protocol's own fields, and media.
 _UNREAD = frozenset({"role", "type", "id", "tool_call_id", "image_url", "input_audio", "file"})
 
@@ -60,7 +73,12 @@ def of_value(value: Any, config: Configuration, skip: frozenset[str] = frozenset
     if not (config.redact_secrets or config.redact_contacts) or isinstance(value, bool):
         return value
     if isinstance(value, Mapping):
-        return {name: item if name in skip else _of_field(name, item, config, skip) for name, item in value.items()}
+        fields: dict[str, Any] = {}
+        for place, (name, item) in enumerate(value.items()):
+            # Two names that are replaced by the same label have to stay apart.
+            label = name if (shown := of_text(name, config)) == name else f"{shown} {place + 1}"
+            fields[label] = item if name in skip else _of_field(name, item, config, skip)
+        return fields
     if isinstance(value, list):
         return [of_value(item, config, skip) for item in value]
     if isinstance(value, int) and config.redact_secrets and _is_card(str(value)):
@@ -72,14 +90,14 @@ def of_value(value: Any, config: Configuration, skip: frozenset[str] = frozenset
         with suppress(ValueError, RecursionError):
             inner = json.loads(value)
             redacted = of_value(inner, config)
-            return value if redacted == inner else json.dumps(redacted, ensure_ascii=value.isascii())
+            return value if redacted == inner else clean(json.dumps(redacted, ensure_ascii=value.isascii()))
     return of_text(value, config)
 
 
 def of_text(text: str, config: Configuration) -> str:
     if config.redact_secrets:
-        text = _ANNOUNCED.sub(r"\g<lead>[SECRET]", _KEYS.sub("[SECRET]", text))
-        text = _DIGITS.sub(_without_cards, _without_ibans(text))
+        text = _ANNOUNCED.sub(r"\g<lead>[SECRET]", _KEYS.sub("[SECRET]", _PEM.sub("[SECRET]", text)))
+        text = _replace_valid(_replace_valid(text, _IBAN, _is_iban, "[IBAN]"), _CARD, _is_card, "[CARD]")
     if config.redact_contacts:
         text = _PHONE.sub(partial(_without_phones, config.phone_region), _EMAIL.sub("[EMAIL]", text))
     return text
@@ -91,51 +109,48 @@ def _of_field(name: str, value: Any, config: Configuration, skip: frozenset[str]
 
 
 def _is_card(digits: str) -> bool:
+    plain = "".join(str(int(each)) for each in digits if each.isdecimal())
     # Issuers' numbers start with 2 to 6, which leaves out times in milliseconds.
-    return 13 <= len(digits) <= 19 and digits[0] in "23456" and luhn.is_valid(digits)
-
-
-def _without_cards(run: re.Match[str]) -> str:
-    """A card may stand between other numbers, such as its expiry date."""
-    text, kept, done = run[0], [], 0
-    if len(text) < 13:
-        return text
-    plain = "".join(str(int(each)) if each.isdecimal() else each for each in text)
-    for group in _GROUP.finditer(plain):
-        whole_or_in_fours = len(group[0]) >= 13 or len(group[0]) in (4, 8)
-        if group.start() >= done and whole_or_in_fours and (end := _longest(plain, group.start(), 24, _is_card)):
-            kept += [text[done : group.start()], "[CARD]"]
-            done = end
-    return "".join([*kept, text[done:]])
-
-
-def _without_ibans(text: str) -> str:
-    kept, done = [], 0
-    for found in _IBAN.finditer(text):
-        reach = found.end(1) - found.start()
-        if found.start() >= done and (end := _longest(text, found.start(), reach, _is_iban)):
-            kept += [text[done : found.start()], "[IBAN]"]
-            done = end
-    return "".join([*kept, text[done:]])
+    return 13 <= len(plain) <= 19 and plain[0] in "23456" and luhn.is_valid(plain)
 
 
 def _is_iban(compact: str) -> bool:
-    return len(compact) >= 15 and iban.is_valid(compact, check_country=False)
+    return len(compact) >= 15 and _issues_ibans(compact[:2].upper()) and iban.is_valid(compact, check_country=False)
 
 
-def _longest(text: str, start: int, reach: int, is_valid: Callable[[str], bool]) -> int:
-    """Where the longest valid series of whole groups ends, or 0."""
-    groups = [each for each in _GROUP.finditer(text, start, start + reach + 1) if each.end() <= start + reach]
-    while groups and not is_valid("".join(each[0] for each in groups)):
-        groups.pop()
-    return groups[-1].end() if groups else 0
+@cache
+def _issues_ibans(country: str) -> bool:
+    return bool(numdb.get("iban").info(country)[0][1])
+
+
+def _replace_valid(text: str, pattern: re.Pattern[str], is_valid: Callable[[str], bool], label: str) -> str:
+    """`pattern` looks ahead for as far as a number could go. What follows one, such as an expiry date, stays."""
+    kept, done = [], 0
+    for found in pattern.finditer(text):
+        if found.start() < done:
+            continue
+        reach = found.end(1)
+        groups = [each for each in _GROUP.finditer(text, found.start(), reach + 1) if each.end() <= reach]
+        while groups and not is_valid("".join(each[0] for each in groups)):
+            groups.pop()
+        if groups:
+            kept += [text[done : found.start()], label]
+            done = groups[-1].end()
+    return "".join([*kept, text[done:]])
 
 
 def _without_phones(region: str | None, candidate: re.Match[str]) -> str:
-    from phonenumbers import PhoneNumberMatcher  # Few agents need its tables.
+    import phonenumbers  # Few agents need its tables.
 
     text = candidate[0]
-    if region or text[0] in "+＋":
-        for found in reversed(list(PhoneNumberMatcher(text, region))):
-            text = f"{text[: found.start]}[PHONE]{text[found.end :]}"
+    if not (region or text[0] in "+＋"):
+        return text
+    # It may have run on into the next number, as in “+44 20 7946 0958 24/7”.
+    for group in reversed(list(_GROUP.finditer(text))):
+        start = text[: group.end()]
+        # A date or a decimal number can fit a numbering plan too.
+        if sum(map(str.isdecimal, start)) in range(7, 16) and not _DATE.match(start):
+            with suppress(phonenumbers.NumberParseException):
+                if phonenumbers.is_valid_number(phonenumbers.parse(start, region)):
+                    return "[PHONE]" + _PHONE.sub(partial(_without_phones, region), text[group.end() :])
     return text

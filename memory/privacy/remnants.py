@@ -1,10 +1,11 @@
 """What an erasure takes from the rows that outlive a person: officers' notes, and the ids kept for webhooks."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 from django.db.models import Q, QuerySet
 
 from memory.models import Archive, Delivery, Measure, Person, PrivacyRequest
+from memory.privacy.finding import address_in
 
 _BLANK = {"contact": "", "extension": "", "refusal": ""}
 
@@ -17,30 +18,44 @@ def deliveries(request: PrivacyRequest) -> QuerySet[Delivery]:
 
 
 def clear(request: PrivacyRequest) -> dict[str, int]:
+    gone = _gone(request)
     unsealed = deliveries(request).exclude(state=Delivery.State.PENDING).update(sealed="")
     own = _noted(request.workspace_id).filter(pk=request.pk).update(**_BLANK)
-    notes = own + clear_notes(request.workspace_id, _gone(request))["notes"]
-    exports = _archives(request, _gone(request)).delete()[1].get(Archive._meta.label, 0)
-    return {"exports": exports, "notes": notes, "webhook_ids": unsealed}
+    exports = _archives(request, gone).delete()[1].get(Archive._meta.label, 0)
+    return {"exports": exports, "notes": own + _clear_notes(request, gone), "webhook_ids": unsealed}
 
 
-def clear_notes(workspace_id: int, subjects: Set[str]) -> dict[str, int]:
-    """Of people whose profile is gone. A restriction goes with their data, and an objection stays."""
-    measures = Measure.objects.filter(workspace_id=workspace_id, subject__in=subjects)
-    measures.filter(kind=Measure.Kind.RESTRICTION).update(active=False)
-    failed = Delivery.objects.filter(webhook__workspace=workspace_id, subject__in=subjects, state=Delivery.State.FAILED)
-    failed.update(sealed="")
-    return {"notes": _about(workspace_id, subjects).update(**_BLANK) + measures.exclude(reason="").update(reason="")}
+def clear_with_profiles(request: PrivacyRequest, people: Sequence[Person]) -> dict[str, int]:
+    """Of people whose profile is about to go. After that, nothing would tie an address to them."""
+    addresses = {each.casefold(): person.digest for person in people for each in (person.key, person.email) if each}
+    for other in _noted(request.workspace_id).filter(confirmed_at=None).exclude(contact=""):
+        if subject := addresses.get(address_in(other.contact).casefold()):
+            _noted(request.workspace_id).filter(pk=other.pk).update(subjects=[subject])
+    return {"notes": _clear_notes(request, {person.digest for person in people})}
 
 
 def count(request: PrivacyRequest) -> dict[str, int]:
     gone = _gone(request)
-    reasons = Measure.objects.filter(workspace_id=request.workspace_id, subject__in=gone).exclude(reason="")
     return {
         "exports": _archives(request, gone).count(),
-        "notes": _about(request.workspace_id, gone).count() + reasons.count(),
+        "notes": _about(request.workspace_id, gone).count() + _measures(request, gone).exclude(reason="").count(),
         "webhook_ids": deliveries(request).count(),
     }
+
+
+def _clear_notes(request: PrivacyRequest, subjects: Set[str]) -> int:
+    """A restriction goes with the data, and an objection stays."""
+    workspace_id, measures = request.workspace_id, _measures(request, subjects)
+    measures.filter(kind=Measure.Kind.RESTRICTION).update(active=False)
+    failed = Delivery.objects.filter(webhook__workspace=workspace_id, subject__in=subjects, state=Delivery.State.FAILED)
+    failed.update(sealed="")
+    return _about(workspace_id, subjects).update(**_BLANK) + measures.exclude(reason="").update(reason="")
+
+
+def _measures(request: PrivacyRequest, subjects: Set[str]) -> QuerySet[Measure]:
+    """Those from before the erasure. A hold that still stands is about data yet to come."""
+    earlier = Measure.objects.filter(workspace_id=request.workspace_id, changed_at__lte=request.started_at)
+    return earlier.filter(subject__in=subjects).exclude(kind=Measure.Kind.HOLD)
 
 
 def _gone(request: PrivacyRequest) -> set[str]:

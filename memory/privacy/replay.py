@@ -68,8 +68,8 @@ def _apply(actor: Actor, entry: Entry) -> PrivacyRequest | None:
         return _erase(actor, entry, own, agents.first() if entry.agent else None)
     if entry.fact:
         _take_back_fact(entry, own, named)
-    else:
-        _forget(entry, own, named)
+    elif agent := agents.first():
+        _forget(entry, agent, own, named)
     return None
 
 
@@ -97,7 +97,7 @@ def _drop_older(conversation: Conversation, entry: Entry) -> None:
         forgetting.drop_conversation(conversation)
 
 
-def _forget(entry: Entry, own: QuerySet[Space], named: Iterator[tuple[Conversation, list[str]]]) -> None:
+def _forget(entry: Entry, agent: Agent, own: QuerySet[Space], named: Iterator[tuple[Conversation, list[str]]]) -> None:
     space = own.first()
     for conversation, keys in named:
         space = conversation.space
@@ -105,8 +105,7 @@ def _forget(entry: Entry, own: QuerySet[Space], named: Iterator[tuple[Conversati
             _drop_older(conversation, entry)
         elif keys:
             forgetting.drop_messages(conversation, keys)
-    if space:
-        forgetting.bury(space, (digest for digests in entry.conversations.values() for digest in digests))
+    forgetting.bury(agent, space, (digest for digests in entry.conversations.values() for digest in digests))
 
 
 def _take_back_fact(entry: Entry, own: QuerySet[Space], named: Iterator[tuple[Conversation, list[str]]]) -> None:
@@ -132,7 +131,7 @@ def _erase(actor: Actor, entry: Entry, own: QuerySet[Space], agent: Agent | None
         _drop_older_part(spaces.lock(space), entry)
     request = _request(actor, entry, agent)
     whole = list(older.exclude(pk__in=[each.pk for each in mixed]).values_list("pk", flat=True))
-    erasure.set_going(request, Space.objects.filter(pk__in=whole))
+    erasure.set_going(request, Space.objects.filter(pk__in=whole), entry.at)
     if not entry.agent:
         renewed = AuditEntry.objects.filter(subject=OuterRef("digest"), action="user.update", created_at__gt=entry.at)
         requests.people_of(request).filter(~Exists(renewed), stored_at__lte=entry.at).update(**_NO_PROFILE)
@@ -152,7 +151,7 @@ def _delete_agent(actor: Actor, entry: Entry, agent: Agent | None) -> PrivacyReq
         return None
     retire(actor=actor, agent=agent)
     request = _request(actor, entry, agent)
-    erasure.set_going(request, Space.objects.filter(agent=agent))
+    erasure.set_going(request, Space.objects.filter(agent=agent), entry.at)
     return request
 
 
@@ -160,5 +159,6 @@ def _request(actor: Actor, entry: Entry, agent: Agent | None) -> PrivacyRequest:
     """Under its old id, so that a receipt that was handed out still leads somewhere."""
     lost = {"actor": actor.label, "received_at": entry.at, "due_at": requests.due_date(entry.at)}
     known = {"subjects": entry.subjects, "agent": agent, "agent_slug": entry.agent, "confirmed_at": entry.at}
+    known["newest_person"] = requests.newest_person()
     new = {"workspace_id": actor.workspace_id, "kind": PrivacyRequest.Kind.ERASURE, **lost, **known}
     return PrivacyRequest.objects.update_or_create(uid=entry.request, defaults=known, create_defaults=new)[0]

@@ -64,7 +64,12 @@ def status_of(request: PrivacyRequest) -> str:
 
 
 def people_of(request: PrivacyRequest) -> QuerySet[Person]:
-    return Person.objects.filter(workspace_id=request.workspace_id, digest__in=request.subjects)
+    named = Person.objects.filter(workspace_id=request.workspace_id, digest__in=request.subjects)
+    return named.filter(pk__lte=request.newest_person)
+
+
+def newest_person() -> int:
+    return Person.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
 
 
 def spaces_of(request: PrivacyRequest) -> QuerySet[Space]:
@@ -79,8 +84,8 @@ def log(actor: Actor, action: str, request: PrivacyRequest, **details: Any) -> N
         audit.record(actor, action, request.agent_slug, subject=subject, request=str(request.uid), **details)
 
 
-def begin(request: PrivacyRequest) -> None:
-    request.status, request.waiting_for, request.started_at = Status.RUNNING, "", timezone.now()
+def begin(request: PrivacyRequest, at: datetime | None = None) -> None:
+    request.status, request.waiting_for, request.started_at = Status.RUNNING, "", at or timezone.now()
     request.save()
 
 

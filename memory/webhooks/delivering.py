@@ -59,7 +59,7 @@ def _attempt(delivery: Delivery) -> tuple[bool, str]:
         return False, str(refusal)
     except InvalidToken:
         return False, "MEMORY_SECRET_KEY has changed, so this cannot be signed. Create the webhook again."
-    except (socket.gaierror, UnicodeError):
+    except (socket.gaierror, UnicodeError, httpx2.InvalidURL):
         return False, "The host name could not be resolved."
     except httpx2.TimeoutException:
         return False, f"The receiver did not answer within {_TIMEOUT_SECONDS} s."

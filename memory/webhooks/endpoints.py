@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx2
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -35,6 +36,10 @@ class WebhookSpec(Input):
             raise ValueError("Give a URL that starts with https:// or http://.")
         if url.username or url.password:
             raise ValueError("The URL is shown to members, so it takes no password. Verify the signature instead.")
+        try:
+            httpx2.URL(value)
+        except httpx2.InvalidURL as error:
+            raise ValueError(str(error)) from None
         allowed = True
         # A name is looked up, and checked, each time that something is sent.
         with suppress(ValueError):

@@ -5,19 +5,19 @@ from playwright.sync_api import expect
 
 def test_a_request_goes_from_an_address_to_its_receipt(page, rest, violations):
     rest.post("/agents", json={"id": "desk"}).raise_for_status()
-    for user, text in [("wren", "I keep an axolotl."), ("friend", "Ask wren@example.net about it.")]:
+    for user, text in [("tansy", "I keep an axolotl."), ("friend", "Ask tansy@example.net about it.")]:
         body = {"user_id": user, "messages": [{"role": "user", "content": text}]}
         rest.post(f"/agents/desk/conversations/{user}/messages", json=body).raise_for_status()
-    rest.patch("/agents/desk/memory/users/wren", json={"user": {"name": "Wren Tallow", "email": "wren@example.net"}})
+    rest.patch("/agents/desk/memory/users/tansy", json={"user": {"name": "Tansy Tallow", "email": "tansy@example.net"}})
 
     page.goto("/privacy/requests")
     page.get_by_role("link", name="New request").click()
-    page.get_by_label("Who wrote").fill("Wren Tallow <Wren@example.net>")
+    page.get_by_label("Who wrote").fill("Tansy Tallow <Tansy@example.net>")
     page.get_by_label("To be forgotten").check()
     assert violations(page) == []
     page.get_by_role("button", name="Find the person").click()
 
-    expect(page.get_by_role("checkbox", name="Wren Tallow")).to_be_checked()
+    expect(page.get_by_role("checkbox", name="Tansy Tallow")).to_be_checked()
     expect(page.get_by_role("checkbox", name="friend")).not_to_be_checked()
     page.get_by_label("They answered from the address on record").check()
     assert violations(page) == []
@@ -29,7 +29,7 @@ def test_a_request_goes_from_an_address_to_its_receipt(page, rest, violations):
     expect(page.locator(".reply")).to_contain_text("we erased the data")
     page.get_by_role("link", name="Receipt").click()
     expect(page.get_by_role("row", name="Messages 1 0")).to_be_visible()
-    assert "wren" not in page.content().lower()
+    assert "tansy" not in page.content().lower()
     assert violations(page) == []
     with page.expect_download() as download:
         page.get_by_role("link", name="JSON").click()

@@ -135,3 +135,8 @@ def test_the_rule_applies_when_saving_and_again_when_sending(api, receiver, sett
     api.post("/webhooks/crm/test", expect=202)
     work()
     assert (receiver.calls, "private address" in log(api)[0]["outcome"]) == ([], True)
+
+
+@pytest.mark.parametrize("url", ["receiver.invalid/hook", "https://", "http://127.0.0.256/", "https://a:b@c.invalid"])
+def test_a_url_that_cannot_work_is_refused(api, url):
+    assert "url" in api.post("/webhooks", {"id": "new", "url": url}, expect=400)["error"]["fields"]

@@ -45,9 +45,7 @@ def create(request: ConsoleRequest) -> HttpResponse:
 def show(request: ConsoleRequest, privacy_request: str) -> HttpResponse:
     found = requests.get_request(request.actor, privacy_request)
     held = requests.spaces_of(found).filter(erasure=None).select_related("agent", "person").order_by("person", "agent")
-    people, job = known(request.actor, found.subjects), found.jobs.first()
-    # Whoever has the id now, after it was erased, is not whom the request was about.
-    people = {key: each for key, each in people.items() if not found.closed_at or each.stored_at <= found.closed_at}
+    people, job = {each.digest: each for each in requests.people_of(found).filter(erasure=None)}, found.jobs.first()
     entries = audit.entries(request.actor).filter(created_at__gte=found.created_at, details__request=str(found.uid))
     context = {
         "asked": found,

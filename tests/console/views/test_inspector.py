@@ -50,6 +50,7 @@ def test_each_recalled_item_links_to_its_source(console, chat):
 
 
 def test_a_preview_shows_the_difference_and_writes_nothing_until_it_is_saved(console, workspace, chat):
+    inspect(console, chat)  # The visit itself is audited, once.
     before = rows_under(workspace)
     response = inspect(console, chat, top_k=1, max_window_size=2)
     assert rows_under(workspace) == before

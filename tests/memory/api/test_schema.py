@@ -36,6 +36,8 @@ def test_real_requests_and_replies_fit_it(schema, api, ids):
         promised = described["responses"][str(response.status_code)]
         assert bool(content) == ("content" in promised), name
         if content:
+            assert list(promised["content"]) == [response["Content-Type"]], name
+        if content and response["Content-Type"] == "application/json":
             assert problems(schema, promised, json.loads(content)) == [], name
 
 

@@ -43,7 +43,8 @@ def test_no_call_deletes_what_must_be_kept(api, fact, measure):
         for path in [fact, f"{CHAT}/messages/m1", CHAT, "/agents/support", *[USER] * (measure == "hold")]:
             assert measure in api.delete(path, expect=409)["error"]["message"]
         api.patch(fact, {"text": "Keeps a newt."}, expect=409)
-        api.patch(USER, {"preferences": {"pet": None}}, expect=409)
+        for value in (None, "Another"):
+            api.patch(USER, {"preferences": {"pet": value}}, expect=409)
 
 
 @pytest.mark.parametrize("measure", ["hold", "restriction"])
@@ -66,6 +67,7 @@ def test_under_a_hold_memory_works_and_nothing_is_evicted(api, fact):
     api.configure(max_facts=1)
     api.put("/privacy/users/ada/hold")
     api.say("I play the cello.", flush=True)
+    api.patch(USER, {"user": {"name": "Zorblax", "plan": "pro"}})
     work()
     assert (len(api.facts()), "Zorblax" in used(api)) == (2, True)
 
@@ -132,9 +134,12 @@ def test_after_an_objection_only_the_session_is_used_and_it_is_then_deleted(api,
     assert ("Zorblax" in used(api), "cello" in used(api), "figs" in used(api)) == (False, False, True)
     assert "Zorblax" not in json.dumps([api.facts(), api.get(USER)["agent_summary"], api.get(CHAT)])
     api.post(f"{USER}/facts", {"text": "New."}, expect=409)
+    access = api.ask("access")
+    work()
     api.post(f"{CHAT}/end", expect=202)
     assert "figs" not in used(api)
     work()
+    api.get(f"{access}/export", expect=404)
     assert not any(word in dump_text() for word in ("cello", "hats", "figs"))
     api.delete("/privacy/users/ada/objection")
     assert "axolotl" in used(api)

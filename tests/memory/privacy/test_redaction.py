@@ -11,6 +11,7 @@ ALL = Configuration(redact_secrets=True, redact_contacts=True, phone_region="GB"
 # Put together here, so that no scanner takes this file for a leak.
 KEY = "sk-" + "proj-" + "A1b2" * 10
 CARD = "4111111111111111"
+PEM = "-----BEGIN " + "PRIVATE KEY-----"
 
 
 @pytest.mark.parametrize(
@@ -34,6 +35,12 @@ CARD = "4111111111111111"
         ("Write to Ada.O'Quill+shop@mail.example.co.uk.", "Write to [EMAIL]."),
         ("邮箱是ada@example.com谢谢", "邮箱是[EMAIL]谢谢"),
         ("Call +44 20 7946 0958 or (020) 7946-0958.", "Call [PHONE] or [PHONE]."),
+        ("+44 20 7946 0958 24/7, +1 202\u2011555\u20110143x12", "[PHONE] 24/7, [PHONE]x12"),
+        ("**API key:** `" + "9f8e" * 8 + "`", "**API key:** `[SECRET]`"),
+        ("My API key is: " + "9f8e" * 8, "My API key is: [SECRET]"),
+        ("4111 - 1111  1111\u20131111", "[CARD]"),
+        (f"{PEM}\nProc-Type: 4,ENCRYPTED\n\nTUlJ\n{PEM.replace('BEGIN', 'END')}", "[SECRET]"),
+        (f"{PEM}\n{'TUlJ' * 16}\nand so on", "[SECRET]\nand so on"),
         ("电话+1 202-555-0143", "电话[PHONE]"),
     ],
 )
@@ -48,6 +55,8 @@ def test_it_is_replaced(said, stored):
         "GB82 WEST 1234 5698 7654 33",
         "At 1735689600004 ms, on 2026-05-24 14:30, for 1,299.00",
         "a task-force-on-long-hyphenated-words and sk-learn-is-a-library-for-python",
+        "lat 44.37887593650572, from 2026-01-18 2026-01-25, on 01.02.2026 1430, at 20.79460958",
+        f"My file starts with {PEM} and the server says that it is invalid",
         "The token is unfortunately-not-working",
         "550e8400-e29b-41d4-a716-446655440000 @ada v1.2.3",
     ],
@@ -88,3 +97,9 @@ def test_an_input_that_was_just_stored_reaches_the_model_once_and_whole(api, red
         {"role": "user", "content": f"Charge {CARD}"}
     ]
     assert "[CARD]" not in json.dumps(api.context(conversation_id="c1", input=f"Charge {CARD}"))
+
+
+def test_names_of_fields_are_redacted_and_half_an_emoji_does_no_harm(api, agent):
+    api.configure(redact_contacts=True)
+    api.say('{"ada@example.com": "é \\ud83d", "bo@example.com": 2}')
+    assert json.loads(api.export()["messages"][0]["content"]) == {"[EMAIL] 1": "é \ufffd", "[EMAIL] 2": 2}

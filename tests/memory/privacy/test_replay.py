@@ -137,3 +137,21 @@ def test_nothing_is_acknowledged_that_the_ledger_did_not_take(api, told, setting
     settings.LEDGER_DIR = tmp_path / "unmounted"
     with unchanged():
         assert "ledger cannot be written" in api.delete(USER, expect=503)["error"]["message"]
+
+
+def test_a_restriction_on_someone_who_came_back_outlasts_their_replayed_erasure(api, told):
+    with lost():
+        api.ask("erasure")
+        work()
+        api.say("I am back.")
+        api.ask("restriction")
+    restart()
+    assert api.get("/privacy/users/ada")["restriction"]
+
+
+def test_a_forgotten_id_stays_out_of_a_database_that_never_had_it(api, agent):
+    with lost():
+        api.say(SECRET)
+        api.delete("/agents/support/conversations/c1/messages/secret-id")
+    restart()
+    assert api.say(SECRET)[0]["position"] is None

@@ -225,3 +225,14 @@ def test_the_record_of_processing_follows_the_configuration(api, provided):
     changes = {"retention": {"conversation_history_days": 30}, "configuration": {"redact_secrets": True}}
     api.patch("/agents/support", {"provider": None, **changes})
     assert ("127.0.0.1" in record(), "Messages: 30 days" in record(), "IBANs" in record()) == (False, True, True)
+
+
+def test_other_open_requests_keep_no_address_and_do_not_pass_to_whoever_has_the_id_next(api, known):
+    unconfirmed = api.ask("access", None, contact="Ada Quill <ada@example.com>")
+    confirmed = api.ask("access", None, contact="Ada")
+    api.post(f"{confirmed}/confirm", {"user_ids": ["ada"], "identity_check": "email"}, expect=200)
+    api.ask("erasure")
+    work()
+    assert ("example.com" in dump_text().lower(), api.get(unconfirmed)["status"]) == (False, "pending")
+    api.say("I am somebody else.")
+    assert api.post(f"{confirmed}/approve", expect=202)["status"] == "no_data"
