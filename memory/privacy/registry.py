@@ -156,7 +156,7 @@ ROOTS: tuple[type[Model], ...] = (Space, Person)
 # These name a person by digest. `remnants` deletes them, or blanks their free text.
 BY_DIGEST: tuple[type[Model], ...] = (ArchivePart, Archive, Delivery, Measure, PrivacyRequest)
 
-LABELS = {holding.name: holding.label for holding in sorted(HOLDINGS[::-1], key=lambda each: not each.shown)} | {
+LABELS = {each.name: each.label for shown in (True, False) for each in reversed(HOLDINGS) if each.shown == shown} | {
     "memories": "Agents' memories",
     "profiles": "Profiles and preferences",
     "exports": "Export archives",
