@@ -158,7 +158,12 @@ def _delete_agent(actor: Actor, entry: Entry, agent: Agent | None) -> PrivacyReq
 def _request(actor: Actor, entry: Entry, agent: Agent | None) -> PrivacyRequest:
     """Under its old id, so that a receipt that was handed out still leads somewhere."""
     lost = {"actor": actor.label, "received_at": entry.at, "due_at": requests.due_date(entry.at)}
-    known = {"subjects": entry.subjects, "agent": agent, "agent_slug": entry.agent, "confirmed_at": entry.at}
+    known: dict[str, object] = {
+        "subjects": entry.subjects,
+        "agent": agent,
+        "agent_slug": entry.agent,
+        "confirmed_at": entry.at,
+    }
     known["newest_person"] = requests.newest_person()
     new = {"workspace_id": actor.workspace_id, "kind": PrivacyRequest.Kind.ERASURE, **lost, **known}
     return PrivacyRequest.objects.update_or_create(uid=entry.request, defaults=known, create_defaults=new)[0]

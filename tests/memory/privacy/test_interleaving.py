@@ -55,7 +55,7 @@ class Memory(RuleBasedStateMachine):
         self._stack.close()
 
     def pick(self, number, among):
-        return among[number % len(among)] if among else None
+        return among[-1 - number % len(among)] if among else None
 
     def kept(self, user=None):
         """The words that are stored, or that retention took and left what was learnt."""
@@ -70,6 +70,8 @@ class Memory(RuleBasedStateMachine):
         for user in USERS:
             self.say(user, 0, 3, old=False)
         work()
+        self.say("ada", 0, 4, old=False)
+        self.start_jobs()
 
     @rule(user=st.sampled_from(USERS), conversation=st.integers(0, 1), count=st.integers(1, 4), old=st.booleans())
     def say(self, user, conversation, count, old):
@@ -80,19 +82,21 @@ class Memory(RuleBasedStateMachine):
         self.api.post(path, {"user_id": user, "messages": messages}, expect=409 if refused else 201)
         self.said |= {word: Said(user, key, old, stored=not refused) for word in new}
 
-    @rule(number=PICK)
-    def start_a_job(self, number):
-        waiting = Job.objects.filter(state="waiting").exclude(kind__in=["erase", "embed"]).order_by("id")
-        job = (chosen := self.pick(number, list(waiting))) and runner._claim(chosen.pk)
-        if job and not job.space.erasure_id:
-            self.in_flight.append((job, runner.HANDLERS[job.kind](job)))
-        elif job:
-            runner._run(job)
+    @rule()
+    def start_jobs(self):
+        """They do their slow work now, and land after whatever happens next."""
+        for waiting in Job.objects.filter(state="waiting").exclude(kind__in=["erase", "embed"]).order_by("id"):
+            job = runner._claim(waiting.pk)
+            if job and not job.space.erasure_id:
+                self.in_flight.append((job, runner.HANDLERS[job.kind](job)))
+            elif job:
+                runner._run(job)
 
     @precondition(lambda self: self.in_flight)
     @rule()
-    def land_a_job(self):
-        runner._land(*self.in_flight.pop(0))
+    def land_jobs(self):
+        while self.in_flight:
+            runner._land(*self.in_flight.pop(0))
 
     @rule()
     def run_the_other_jobs(self):
@@ -141,8 +145,7 @@ class Memory(RuleBasedStateMachine):
 
     @rule()
     def catch_up(self):
-        while self.in_flight:
-            self.land_a_job()
+        self.land_jobs()
         stored = {word: said for word, said in self.said.items() if said.stored}
         for conversation in sorted({said.conversation for said in stored.values()}):
             self.api.post(f"/agents/support/conversations/{conversation}/flush", expect=202)
