@@ -9,14 +9,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field
 
-from agents import audit, presets, slugs
+from agents import audit, collections, presets, slugs
 from agents.actors import Actor
-from agents.configuration import Configuration, Retention, SessionSettings
+from agents.configuration import Configuration, MemoryConfig, Retention, SessionSettings
 from agents.definitions import get_definition
 from agents.errors import Invalid, NotFound
 from agents.models import Agent, Definition, Provider
 from agents.prepared import Param, prepared
-from agents.providers import get_provider
+from agents.providers import for_embedding, get_provider
 from agents.validation import Input, Name, Slug, Text, is_slug, parse, require_object
 
 
@@ -35,6 +35,8 @@ class AgentSpec(Input):
     configuration: Configuration = Configuration()
     session: SessionSettings = SessionSettings()
     retention: Retention = Retention()
+    collections: list[Slug] = Field([], max_length=20)
+    memory_config: MemoryConfig | None = None
     memory: presets.MemoryBlock | None = Field(None, json_schema_extra={"writeOnly": True})
 
 
@@ -44,6 +46,7 @@ class _Preset(Input):
 
 def list_agents(actor: Actor) -> QuerySet[Agent]:
     agents = Agent.objects.filter(workspace_id=actor.workspace_id, deleted_at=None).order_by("id")
+    agents = agents.exclude(slug=Agent.NOTES)
     return agents if actor.agent_ids is None else agents.filter(pk__in=actor.agent_ids)
 
 
@@ -66,7 +69,7 @@ def get_agent(actor: Actor, slug: str) -> Agent:
 def _of_row(row: tuple[Any, ...]) -> Agent:
     """Reading and checking the settings takes longer than fetching them, so it is done once for each version."""
     [agent] = _by_slug().instances([row])
-    _ = agent.config, agent.session_settings, agent.retention_settings
+    _ = agent.config, agent.session_settings, agent.retention_settings, agent.state_defaults
     return agent
 
 
@@ -90,6 +93,8 @@ def describe(agent: Agent) -> dict[str, Any]:
         "configuration": agent.config.model_dump(),
         "session": agent.session_settings.model_dump(),
         "retention": agent.retention_settings.model_dump(),
+        "collections": [each.slug for each in collections.of_agent(agent)],
+        "memory_config": agent.memory_config,
     }
 
 
@@ -111,7 +116,8 @@ def update_agent(*, actor: Actor, slug: str, data: Any) -> Agent:
     agent = slugs.find(list_agents(actor).select_for_update(no_key=True), slug)
     before = describe(agent)
     spec = _apply(before, data)
-    if (spec.provider, spec.configuration.embedding) != (before["provider"], agent.config.embedding):
+    shared = before["provider"], agent.config.embedding, before["collections"], before["memory_config"]
+    if (spec.provider, spec.configuration.embedding, spec.collections, _memory_config(spec)) != shared:
         actor.require_whole_workspace()
     agent = _write(actor, agent, spec)
     audit.record(actor, "agent.update", slug, changed=slugs.changed_paths(before, describe(agent)))
@@ -126,6 +132,10 @@ def preview_agent(*, agent: Agent, data: Any) -> Agent:
     # Another model would have no vectors to search until it is saved.
     draft.configuration["embedding"] = agent.config.embedding
     return draft
+
+
+def keeper_of_notes(workspace_id: int) -> Agent:
+    return Agent.objects.get_or_create(workspace_id=workspace_id, slug=Agent.NOTES, defaults={"name": "Notes"})[0]
 
 
 def retire(*, actor: Actor, agent: Agent) -> None:
@@ -147,8 +157,8 @@ def _write(actor: Actor, agent: Agent, spec: AgentSpec) -> Agent:
     agent.name = spec.name.strip() or spec.id
     agent.system_prompt = spec.system_prompt
     agent.provider = _provider(actor, spec.provider) if spec.provider else None
-    embeds, _, model = spec.configuration.embedding.partition("/")
-    agent.embedding_provider = _provider(actor, embeds, "configuration.embedding") if model else None
+    agent.embedding_provider = for_embedding(actor, spec.configuration.embedding, "configuration.embedding")
+    agent.collection_ids, agent.memory_config = _collections(actor, spec), _memory_config(spec)
     for tag in ("agent_summary", "conversation_summary"):
         slug = getattr(spec.sources, tag)
         setattr(agent, tag, slug and _definition(actor, slug, Definition.Kind.SUMMARY, tag))
@@ -165,11 +175,31 @@ def _set_settings(agent: Agent, spec: AgentSpec) -> None:
     agent.retention = spec.retention.model_dump()
 
 
-def _provider(actor: Actor, slug: str, path: str = "provider") -> Provider:
+def _memory_config(spec: AgentSpec) -> dict[str, Any] | None:
+    return spec.memory_config.model_dump(exclude_none=True) if spec.memory_config else None
+
+
+def _collections(actor: Actor, spec: AgentSpec) -> list[int]:
+    """Those that it names, and that of a vector `memory_config`, which is created if it is missing."""
+    named, config = list(spec.collections), spec.memory_config
+    # Locked, so that none is deleted as unused meanwhile.
+    known = collections.list_collections(actor).select_for_update(no_key=True)
+    if config and config.memory_type == "vector":
+        named.append(config.namespace)
+        if not known.filter(slug=config.namespace).exists():
+            given = config.model_dump(include={"embedding", "retrieval", "chunking"}, exclude_none=True)
+            collections.create_collection(actor=actor, data={"id": config.namespace, **given})
+    try:
+        return [slugs.find(known, slug).pk for slug in dict.fromkeys(named)]
+    except NotFound as error:
+        raise Invalid.field("collections", error.message) from None
+
+
+def _provider(actor: Actor, slug: str) -> Provider:
     try:
         return get_provider(actor, slug)
     except NotFound as error:
-        raise Invalid.field(path, error.message) from None
+        raise Invalid.field("provider", error.message) from None
 
 
 def _definition(actor: Actor, slug: str, kind: str, tag: str) -> Definition:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
-from agents.validation import Input, is_slug
+from agents.validation import AppId, Input, is_slug
 
 Count = Annotated[int, Field(ge=1, le=1000)]
 Tokens = Annotated[int, Field(ge=1, le=10_000_000)]
@@ -108,3 +108,50 @@ class Retention(Input):
     summaries_days: Days | None = None
     long_term_memory_days: Days | None = None
     auto_delete_on_user_request: bool = True
+
+
+class Retrieval(Input):
+    mode: Literal["dense", "keyword", "hybrid"] = "hybrid"
+    top_k: Annotated[int, Field(ge=1, le=100)] = 5
+
+
+class Chunking(Input):
+    """In tokens. OpenAI's embeddings take 8,192."""
+
+    chunk_size: Annotated[int, Field(ge=16, le=8000)] = 512
+    chunk_overlap: Annotated[int, Field(ge=0, validate_default=True)] = 64
+
+    @field_validator("chunk_overlap")
+    @classmethod
+    def _leaves_room(cls, value: int, info: ValidationInfo) -> int:
+        if value >= (size := info.data.get("chunk_size", value + 1)):
+            raise ValueError(f"Must be below chunk_size, which is {size}; it is {value}.")
+        return value
+
+
+StateType = Literal["session", "shared", "persistent"]
+StateScope = Literal["agent", "workflow", "run"]
+Seconds = Annotated[float, Field(gt=0, le=3_153_600_000)]
+
+
+class MemoryConfig(Input):
+    """What a state call takes unless it says otherwise. With `vector`, the collection that the agent uses."""
+
+    memory_type: Literal[StateType, "vector"] = "persistent"
+    scope: StateScope | None = Field(None, description="By default `run` for `shared`, and `agent` for the others.")
+    namespace: AppId = "default"
+    ttl_seconds: Seconds | None = None
+    max_keys: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+    embedding: Embedding | None = None
+    retrieval: Retrieval | None = None
+    chunking: Chunking | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_type(self) -> Self:
+        if self.memory_type != "vector" and (self.embedding or self.retrieval or self.chunking):
+            raise ValueError("`embedding`, `retrieval` and `chunking` need the memory_type `vector`.")
+        if self.memory_type == "vector" and not is_slug(self.namespace):
+            raise ValueError(
+                "A vector namespace is a collection's id: up to 64 letters, digits, hyphens and underscores."
+            )
+        return self

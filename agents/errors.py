@@ -57,3 +57,8 @@ class TooLarge(Refused):
 class StorageFailed(Refused):
     code = "MemoryError"
     status = 503
+
+
+class PreconditionFailed(Refused):
+    code = "PreconditionFailed"
+    status = 412

@@ -1,10 +1,11 @@
+import uuid
 from functools import cached_property
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from agents.configuration import Configuration, Retention, SessionSettings
+from agents.configuration import Chunking, Configuration, MemoryConfig, Retention, Retrieval, SessionSettings
 
 
 class Workspace(models.Model):
@@ -86,7 +87,61 @@ class Definition(models.Model):
         constraints = [models.UniqueConstraint(fields=["workspace", "slug"], name="one_definition_slug")]
 
 
+class Collection(models.Model):
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="collections")
+    slug = models.SlugField(max_length=64)
+    name = models.CharField(max_length=200)
+    # What it should use. Until a store with these has caught up, `serving` is an older one.
+    backend = models.CharField(max_length=10)
+    embedding = models.CharField(max_length=200)
+    embedding_provider = models.ForeignKey(Provider, models.PROTECT, null=True, related_name="+")
+    serving = models.ForeignKey("Store", models.SET_NULL, null=True, related_name="+")
+    retrieval = models.JSONField()
+    chunking = models.JSONField()
+    # For cached indexes: its newest chunk's id, how often a document has gone, and how often by an erasure.
+    last_chunk = models.BigIntegerField(default=0)
+    deletions = models.BigIntegerField(default=0)
+    generation = models.BigIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    # A deleted collection is hidden at once. Its row goes when its back ends have let go of its vectors.
+    deleted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workspace", "slug"], condition=models.Q(deleted_at=None), name="one_collection_slug"
+            )
+        ]
+
+    @cached_property
+    def retrieval_settings(self) -> Retrieval:
+        return Retrieval.model_validate(self.retrieval)
+
+    @cached_property
+    def chunking_settings(self) -> Chunking:
+        return Chunking.model_validate(self.chunking)
+
+
+class Store(models.Model):
+    """A collection's vectors from one model, in one back end. Vectors of two models never share a store."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="stores")
+    uid = models.UUIDField(default=uuid.uuid4)
+    backend = models.CharField(max_length=10)
+    embedding = models.CharField(max_length=200)
+    embedding_provider = models.ForeignKey(Provider, models.SET_NULL, null=True, related_name="+")
+    embedder = models.CharField(max_length=255)
+    # 0 until it has its first vector.
+    width = models.PositiveIntegerField(default=0)
+    # It holds every chunk up to this id.
+    cursor = models.BigIntegerField(default=0)
+    retired = models.BooleanField(default=False)
+
+
 class Agent(models.Model):
+    # The slug of the row, hidden from every list, whose spaces hold users' notes: those belong to no real agent.
+    NOTES = "_notes"
+
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="agents")
     slug = models.SlugField(max_length=64)
     name = models.CharField(max_length=200)
@@ -101,6 +156,9 @@ class Agent(models.Model):
     configuration = models.JSONField(default=dict)
     session = models.JSONField(default=dict)
     retention = models.JSONField(default=dict)
+    memory_config = models.JSONField(null=True)
+    # Ids, not a relation, so that a context learns that there are none without a query.
+    collection_ids = models.JSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)
     # A deleted agent is hidden at once. Its row goes when its users' memory has been erased.
     deleted_at = models.DateTimeField(null=True)
@@ -123,6 +181,11 @@ class Agent(models.Model):
     @cached_property
     def retention_settings(self) -> Retention:
         return Retention.model_validate(self.retention)
+
+    @cached_property
+    def state_defaults(self) -> MemoryConfig:
+        config = MemoryConfig.model_validate(self.memory_config or {})
+        return MemoryConfig() if config.memory_type == "vector" else config
 
     @property
     def context_window(self) -> int:

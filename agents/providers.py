@@ -10,7 +10,8 @@ from pydantic import Field, field_validator
 from agents import audit, crypto, slugs
 from agents.actors import Actor
 from agents.configuration import Tokens
-from agents.models import Agent, Provider
+from agents.errors import Conflict, Invalid, NotFound
+from agents.models import Agent, Collection, Provider
 from agents.validation import Input, Name, Slug, parse
 
 
@@ -55,6 +56,15 @@ def get_provider(actor: Actor, slug: str) -> Provider:
     return slugs.find(list_providers(actor), slug)
 
 
+def for_embedding(actor: Actor, embedding: str, path: str) -> Provider | None:
+    """The provider that a setting such as openai/text-embedding-3-small names. `local` has none."""
+    slug, _, model = embedding.partition("/")
+    try:
+        return get_provider(actor, slug) if model else None
+    except NotFound as error:
+        raise Invalid.field(path, error.message) from None
+
+
 def used_by(provider: Provider) -> QuerySet[Agent]:
     return Agent.objects.filter(Q(provider=provider) | Q(embedding_provider=provider)).order_by("id")
 
@@ -89,6 +99,9 @@ def update_provider(*, actor: Actor, slug: str, data: Any) -> Provider:
 def delete_provider(*, actor: Actor, slug: str) -> None:
     provider = _editable(actor, slug)
     slugs.refuse_while_used(provider, used_by(provider))
+    embedding = Collection.objects.filter(Q(embedding_provider=provider) | Q(serving__embedding_provider=provider))
+    if names := list(embedding.values_list("slug", flat=True)):
+        raise Conflict(f"The provider “{slug}” is used by these collections: {', '.join(names)}.")
     provider.delete()
     audit.record(actor, "provider.delete", slug)
 

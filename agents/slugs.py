@@ -1,4 +1,4 @@
-"""What agents, definitions and providers share: each is known by a slug that is unique in its workspace."""
+"""What agents, collections, definitions and providers share: each has a slug that is unique in its workspace."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -7,10 +7,10 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from agents.errors import Conflict, Invalid, NotFound
-from agents.models import Agent, Definition, Provider
+from agents.models import Agent, Collection, Definition, Provider
 from agents.validation import is_slug, merge, require_object
 
-Item = TypeVar("Item", Agent, Definition, Provider)
+Item = TypeVar("Item", Agent, Collection, Definition, Provider)
 
 
 def find(items: QuerySet[Item], slug: str) -> Item:
@@ -53,6 +53,6 @@ def changed_paths(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[s
     return paths
 
 
-def refuse_while_used(item: Definition | Provider, agents: QuerySet[Agent]) -> None:
+def refuse_while_used(item: Collection | Definition | Provider, agents: QuerySet[Agent]) -> None:
     if users := sorted(set(agents.values_list("slug", flat=True))):
         raise Conflict(f"The {item._meta.verbose_name} “{item.slug}” is used by these agents: {', '.join(users)}.")

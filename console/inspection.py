@@ -72,7 +72,7 @@ def describe(context: Context, space: Space | None) -> dict[str, Any]:
         "json": json.dumps(layout.messages, indent=2, ensure_ascii=False),
         "recalled": _linked(space, context.recalled),
         "over_budget": _linked(space, [result for result in offered if id(result) not in kept]),
-        "runners_up": _linked(space, _runners_up(context, space, len(offered))),
+        "runners_up": _linked(space, _runners_up(context, space, sum(not each.collection for each in offered))),
         "dropped": [
             Dropped(count, _KINDS.get(kind, kind.replace("_", " ")), _REASONS.get(reason, reason))
             for (kind, reason), count in context.dropped.items()
@@ -98,7 +98,7 @@ def _runners_up(context: Context, space: Space | None, found: int) -> list[Resul
 
 def _linked(space: Space | None, results: list[Result]) -> list[Item]:
     if space is None or not results:
-        return []
+        return [Item(result, _collection_url(result)) for result in results]
     held = space.conversations.filter(key__in={each.conversation_id for each in results if each.conversation_id})
     pages = {key: reverse("conversation", args=[pk]) for key, pk in held.values_list("key", "pk")}
     said = Message.objects.filter(conversation__in=held, key__in=[each.id for each in results])
@@ -109,12 +109,16 @@ def _linked(space: Space | None, results: list[Result]) -> list[Item]:
             return reverse("fact", args=[space.pk, result.id])
         chat = result.conversation_id or ""
         if chat not in pages:
-            return ""
+            return _collection_url(result)
         if position := positions.get((chat, result.id)):
             return f"{pages[chat]}?message={position}#m{position}"
         return pages[chat] + ("#extracts" if result.kind == "extract" else "")
 
     return [Item(result, url(result)) for result in results]
+
+
+def _collection_url(result: Result) -> str:
+    return reverse("collection", args=[result.collection]) if result.collection else ""
 
 
 def _figures(context: Context) -> dict[str, int]:

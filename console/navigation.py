@@ -25,8 +25,17 @@ SIDEBAR: list[tuple[str, list[Entry]]] = [
         [
             Entry("Agents", "agents", "bot"),
             Entry("Users", "users", "users"),
+            Entry("Collections", "collections", "library"),
             Entry("Definitions", "definitions", "book-open-text"),
             Entry("Providers", "providers", "plug"),
+        ],
+    ),
+    (
+        "Workflows",
+        [
+            Entry("Runs", "runs", "workflow"),
+            Entry("State", "state", "database"),
+            Entry("Traces", "traces", "footprints"),
         ],
     ),
     (
@@ -53,9 +62,21 @@ AGENT_TABS: list[Entry] = [
     Entry("General", "agent"),
     Entry("Memory Sources", "agent-sources"),
     Entry("Configuration", "agent-configuration"),
+    Entry("Collections and State", "agent-knowledge"),
     Entry("Users", "agent-users"),
     Entry("Inspector", "agent-inspector"),
 ]
+
+
+COLLECTION_TABS = [
+    Entry("Documents", "collection"),
+    Entry("Search", "collection-search"),
+    Entry("Settings", "collection-settings"),
+]
+
+
+def collection_tabs(slug: str, path: str) -> list[Link]:
+    return _links(COLLECTION_TABS, path, slug)
 
 
 def sidebar(path: str) -> list[tuple[str, list[Link]]]:

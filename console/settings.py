@@ -34,6 +34,16 @@ RERANKER_MODEL = env.text("MEMORY_RERANKER_MODEL", "cross-encoder/ms-marco-MiniL
 RERANKER_FILE = env.text("MEMORY_RERANKER_FILE", "onnx/model.onnx")
 INDEX_CACHE_BYTES = env.positive("MEMORY_INDEX_CACHE_BYTES", 128 * MIB)
 
+# State, collections and traces
+
+RUN_HOURS = env.positive("MEMORY_RUN_HOURS", 24.0)
+STATE_KEYS = env.positive("MEMORY_STATE_KEYS", 10_000)
+TRACE_DAYS = env.positive("MEMORY_TRACE_DAYS", 14)
+COLLECTION_CACHE_BYTES = env.positive("MEMORY_COLLECTION_CACHE_BYTES", 512 * MIB)
+PGVECTOR_URL = env.url("MEMORY_PGVECTOR_URL", ("postgres", "postgresql"))
+QDRANT_URL = env.url("MEMORY_QDRANT_URL", ("http", "https"))
+QDRANT_API_KEY = env.text("MEMORY_QDRANT_API_KEY")
+
 # Privacy
 
 LEDGER_DIR = env.private_folder("MEMORY_LEDGER_DIR", DATA_DIR / "ledger")
@@ -46,10 +56,17 @@ WEBHOOK_NETWORKS = env.networks("MEMORY_WEBHOOK_NETWORKS")
 
 MAX_REQUEST_BYTES = env.positive("MEMORY_MAX_REQUEST_BYTES", 10 * MIB)
 MAX_MESSAGE_BYTES = env.positive("MEMORY_MAX_MESSAGE_BYTES", MIB)
+MAX_UPLOAD_BYTES = env.positive("MEMORY_MAX_UPLOAD_BYTES", 512 * MIB)
+MAX_DOCUMENT_BYTES = env.positive("MEMORY_MAX_DOCUMENT_BYTES", 10 * MIB)
 MAX_MESSAGES = env.positive("MEMORY_MAX_MESSAGES", 1000)
 MAX_JSON_DEPTH = env.positive("MEMORY_MAX_JSON_DEPTH", 64)
 RATE_LIMIT = env.positive("MEMORY_RATE_LIMIT", 60_000)
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_REQUEST_BYTES
+FILE_UPLOAD_HANDLERS = [
+    "memory.api.uploads.WithinLimit",
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "django.core.files.uploadhandler.TemporaryFileUploadHandler",
+]
 
 # Processes and background work
 

@@ -33,4 +33,5 @@ urlpatterns = [
     path("", include("console.views.privacy.urls")),
     path("", include("console.views.people_urls")),
     path("", include("console.views.provider_urls")),
+    path("", include("console.views.workflow_urls")),
 ]

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
+from memory.collections import stores
 from memory.conversations import sessions
 from memory.jobs import queue
 from memory.privacy import archives, retention
 from memory.recall import reembedding
+from memory.state import writing
+from memory.traces import reading as traces
 from memory.webhooks import events
 
 
@@ -30,6 +33,9 @@ def steps() -> list[Step]:
         Step(queue.sweep),
         Step(sessions.close_expired),
         Step(reembedding.sweep),
+        Step(stores.sweep),
+        Step(writing.sweep),
+        Step(traces.sweep, settings.RETENTION_SWEEP_SECONDS),
         Step(retention.sweep, settings.RETENTION_SWEEP_SECONDS),
         Step(archives.sweep, settings.RETENTION_SWEEP_SECONDS),
         Step(events.sweep, settings.RETENTION_SWEEP_SECONDS),

@@ -1,9 +1,17 @@
+"""What a web process holds in memory: loading it early, and letting go of it."""
+
 import contextlib
+import time
+
+from django.conf import settings
+from django.db import Error, close_old_connections
 
 from agents.configuration import Configuration
+from memory.collections import cache
 from memory.context import tokens
 from memory.embedders.local import local_embedder
 from memory.embedders.onnx import ModelUnavailable
+from memory.recall.cache import indexes
 
 
 def warm_up() -> None:
@@ -11,3 +19,13 @@ def warm_up() -> None:
     tokens.count("warm", Configuration().encoding)
     with contextlib.suppress(ModelUnavailable):
         local_embedder().embed(["warm"])
+
+
+def keep_dropping_stale() -> None:
+    """For a thread of its own. No search would come to notice that an erased user's index is out of date."""
+    while True:
+        time.sleep(settings.SWEEP_SECONDS)
+        with contextlib.suppress(Error):
+            indexes.drop_stale()
+            cache.drop_stale()
+        close_old_connections()

@@ -97,6 +97,15 @@ class Api:
             "results"
         ]
 
+    def note(self, text, collection="docs", **fields):
+        return self.post(f"/collections/{collection}/documents", {"text": text, **fields})
+
+    def search(self, query, collection="docs", **body):
+        return self.post(f"/collections/{collection}/search", {"query": query, **body}, expect=200)
+
+    def traces(self, query=""):
+        return self.get(f"/traces?limit=1000&{query}")["results"]
+
     def ask(self, kind, user="ada", **body):
         """Opens a privacy request, and returns its path."""
         opened = self.post("/privacy/requests", {"kind": kind, "user_id": user, **body}, expect=202)

@@ -10,6 +10,7 @@ from agents.actors import Actor
 from agents.agents import create_agent
 from agents.models import Member
 from agents.workspaces import ensure_workspace
+from memory.traces import recording
 from tests import cross_encoder
 from tests.api import ALL_SOURCES, Api, LiveApi
 from tests.model_server import ModelServer
@@ -30,6 +31,11 @@ def _signed_in(member):
     client = Client()
     client.force_login(member.account)
     return client
+
+
+@pytest.fixture(autouse=True)
+def _no_traces_of_earlier_tests():
+    recording.buffer.clear()
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from django.urls import path
 from agents.models import Agent, AuditEntry
 from console.access import console_view
 from console.urls import urlpatterns
+from memory.traces import recording
 from tests.memory.api.routes import METHODS, all_routes, populate
 from tests.memory.api.tables import rows_under, undone
 
@@ -66,6 +67,7 @@ def walk(client, victim, routes=None):
     for route in routes or all_routes():
         for method in METHODS:
             client.cookies = deepcopy(cookies)
+            recording.buffer.clear()
             with undone(), noting_writes() as writes:
                 response = send(client, method, route, victim.ids)
                 target = response.get("Location", "")

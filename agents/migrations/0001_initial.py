@@ -1,3 +1,5 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -50,6 +52,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Collection",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("slug", models.SlugField(max_length=64)),
+                ("name", models.CharField(max_length=200)),
+                ("backend", models.CharField(max_length=10)),
+                ("embedding", models.CharField(max_length=200)),
+                ("retrieval", models.JSONField()),
+                ("chunking", models.JSONField()),
+                ("last_chunk", models.BigIntegerField(default=0)),
+                ("deletions", models.BigIntegerField(default=0)),
+                ("generation", models.BigIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("deleted_at", models.DateTimeField(null=True)),
+                (
+                    "embedding_provider",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="agents.provider"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Agent",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -60,6 +85,8 @@ class Migration(migrations.Migration):
                 ("configuration", models.JSONField(default=dict)),
                 ("session", models.JSONField(default=dict)),
                 ("retention", models.JSONField(default=dict)),
+                ("memory_config", models.JSONField(null=True)),
+                ("collection_ids", models.JSONField(default=list)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("deleted_at", models.DateTimeField(null=True)),
                 (
@@ -98,6 +125,38 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Store",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.UUIDField(default=uuid.uuid4)),
+                ("backend", models.CharField(max_length=10)),
+                ("embedding", models.CharField(max_length=200)),
+                ("embedder", models.CharField(max_length=255)),
+                ("width", models.PositiveIntegerField(default=0)),
+                ("cursor", models.BigIntegerField(default=0)),
+                ("retired", models.BooleanField(default=False)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="stores", to="agents.collection"
+                    ),
+                ),
+                (
+                    "embedding_provider",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="agents.provider"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="collection",
+            name="serving",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="agents.store"
+            ),
+        ),
         migrations.AddField(
             model_name="provider",
             name="workspace",
@@ -132,6 +191,13 @@ class Migration(migrations.Migration):
             name="workspace",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="definitions", to="agents.workspace"
+            ),
+        ),
+        migrations.AddField(
+            model_name="collection",
+            name="workspace",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="collections", to="agents.workspace"
             ),
         ),
         migrations.CreateModel(
@@ -206,6 +272,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="definition",
             constraint=models.UniqueConstraint(fields=("workspace", "slug"), name="one_definition_slug"),
+        ),
+        migrations.AddConstraint(
+            model_name="collection",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("deleted_at", None)), fields=("workspace", "slug"), name="one_collection_slug"
+            ),
         ),
         migrations.AddConstraint(
             model_name="agent",

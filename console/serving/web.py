@@ -33,8 +33,8 @@ def run(address: Address) -> None:
 def _load_application(address: Address) -> Any:
     # Imported here, in the second process, so that the first stays small.
     from console.wsgi import application
-    from memory.recall.cache import keep_dropping_stale
-    from memory.warmup import warm_up
+    from memory.traces.recording import keep_flushing
+    from memory.warmup import keep_dropping_stale, warm_up
 
     # On every interface, we cannot know the names that callers use unless the operator lists them.
     any_name = address.is_wildcard and not settings.NAMED_HOSTS
@@ -44,6 +44,7 @@ def _load_application(address: Address) -> Any:
     threading.Thread(target=_end_with_parent, name="lifeline", daemon=True).start()
     threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
     threading.Thread(target=keep_dropping_stale, name="index-sweep", daemon=True).start()
+    threading.Thread(target=keep_flushing, name="traces", daemon=True).start()
     return application
 
 

@@ -21,7 +21,7 @@ _STATUSES = {
 _WAITS = {
     "approval": "Needs approval",
     "hold": "Waits for a hold",
-    "backend": "Waits for a webhook",
+    "backend": "Waits for another system",
     "scrub": "Scrubbing",
 }
 _STEPS = {

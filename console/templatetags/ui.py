@@ -75,6 +75,11 @@ def agent_tabs(context: Context, slug: str) -> dict[str, Any]:
     return {"label": "Agent", "tabs": navigation.agent_tabs(slug, context["request"].path)}
 
 
+@register.inclusion_tag("components/tabs.html", takes_context=True)
+def collection_tabs(context: Context, slug: str) -> dict[str, Any]:
+    return {"label": "Collection", "tabs": navigation.collection_tabs(slug, context["request"].path)}
+
+
 @register.simple_tag
 def badge(text: object, tone: str = "neutral", icon: str = "") -> str:
     return _component("badge", text=text, tone=tone, icon=icon)

@@ -16,6 +16,7 @@ from memory.people import spaces
 from memory.recall.ranking import Kind
 from memory.recall.results import Result
 from memory.recall.search import Search, search
+from memory.traces import recording
 
 
 class RecallRequest(Input):
@@ -31,7 +32,8 @@ class RecallRequest(Input):
 
 
 def _reference(result: Result) -> dict[str, object]:
-    return {"kind": result.kind, "id": result.id, "score": result.score, "conversation_id": result.conversation_id}
+    shown = {"kind": result.kind, "id": result.id, "score": result.score, "conversation_id": result.conversation_id}
+    return {**shown, "collection": result.collection} if result.collection else dict(shown)
 
 
 class Context(Endpoint):
@@ -65,7 +67,10 @@ class Recall(Endpoint):
         rerank = owner.config.rerank if asked.rerank is None else asked.rerank
         top_k = asked.top_k or owner.config.top_k
         wanted = Search(asked.query, top_k, kinds, asked.since, asked.until, rerank=rerank, explain=asked.explain)
-        found = search(spaces.get(owner, user), wanted)
+        space = spaces.get(owner, user)
+        found = search(space, wanted)
+        about = recording.About(owner.workspace_id, owner.slug, space.pk)
+        recording.note_retrieval(about, [each.text for each in found.results], found.degraded, call="recall")
         results = [_reference(each) | {"text": each.text, "created_at": each.created_at} for each in found.results]
         if asked.explain:
             results = [shown | {"signals": each.signals} for shown, each in zip(results, found.results, strict=True)]

@@ -30,6 +30,7 @@ def _describe(conversation: Conversation) -> dict[str, Any]:
     return {
         "id": conversation.key,
         "user_id": conversation.space.user_id,
+        "run_id": conversation.run_key or None,
         "state": sessions.state(conversation),
         "message_count": reading.message_count(conversation),
         "created_at": conversation.stored_at,

@@ -81,6 +81,7 @@ class Summary(BaseModel):
 class Conversation(BaseModel):
     id: str
     user_id: str | None
+    run_id: str | None
     state: State
     message_count: int
     created_at: datetime
@@ -98,6 +99,7 @@ class Recalled(BaseModel):
     id: str
     score: float
     conversation_id: str | None
+    collection: str = Field("", description="Only for a document's passage, whose `id` is the document's.")
 
 
 class Dropped(BaseModel):

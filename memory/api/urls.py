@@ -1,11 +1,25 @@
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from memory.api import audit, configuration, context, conversations, errors, jobs, operations, privacy, users, webhooks
+from memory.api import (
+    audit,
+    collections,
+    configuration,
+    context,
+    conversations,
+    errors,
+    jobs,
+    operations,
+    privacy,
+    users,
+    webhooks,
+    workflows,
+)
 from memory.models import Measure
 
 _USER = "agents/<str:agent>/memory/users/<str:user>"
 _CONVERSATION = "agents/<str:agent>/conversations/<str:conversation>"
+_COLLECTION = "collections/<str:collection>"
 _REQUEST = "privacy/requests/<str:privacy_request>"
 
 # Routes are tried in order, so those that sit in front of every model call come first.
@@ -13,6 +27,8 @@ _v1 = [
     path("agents/<str:agent>/context", context.Context.as_view()),
     path(f"{_USER}/recall", context.Recall.as_view()),
     path(f"{_CONVERSATION}/messages", conversations.MessageList.as_view()),
+    path("agents/<str:agent>/state/<str:key>", workflows.StateDetail.as_view()),
+    path(f"{_COLLECTION}/search", collections.Search.as_view()),
     path("key", operations.Key.as_view()),
     path("status", operations.Status.as_view()),
     path("agents", configuration.AgentList.as_view()),
@@ -39,6 +55,18 @@ _v1 = [
     path(f"{_USER}/facts/<str:fact>", users.FactDetail.as_view()),
     path(f"{_USER}/facts/<str:fact>/restore", users.FactRestore.as_view()),
     path("agents/<str:agent>/retention/preview", configuration.RetentionPreview.as_view()),
+    path("agents/<str:agent>/state", workflows.StateList.as_view()),
+    path("agents/<str:agent>/state/<str:key>/increment", workflows.StateIncrement.as_view()),
+    path("runs", workflows.RunList.as_view()),
+    path("runs/<str:run>", workflows.RunDetail.as_view()),
+    path("runs/<str:run>/complete", workflows.RunComplete.as_view()),
+    path("traces", workflows.TraceList.as_view()),
+    path("collections", collections.CollectionList.as_view()),
+    path(_COLLECTION, collections.CollectionDetail.as_view()),
+    path(f"{_COLLECTION}/index", collections.CollectionIndex.as_view()),
+    path(f"{_COLLECTION}/documents", collections.DocumentList.as_view()),
+    path(f"{_COLLECTION}/documents/<str:document>", collections.DocumentDetail.as_view()),
+    path(f"{_COLLECTION}/documents/<str:document>/chunks", collections.ChunkList.as_view()),
     path("privacy/requests", privacy.RequestList.as_view()),
     path(_REQUEST, privacy.RequestDetail.as_view()),
     path(f"{_REQUEST}/confirm", privacy.Confirm.as_view()),

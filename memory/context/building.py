@@ -12,7 +12,7 @@ from agents.configuration import Count, Tokens
 from agents.errors import Conflict, Invalid, TooLarge
 from agents.models import Agent
 from agents.validation import AppId, Input, Text, parse
-from memory.context import history, knowledge, layout, tokens, variables
+from memory.context import history, knowledge, layout, passages, tokens, variables
 from memory.context.history import History
 from memory.context.layout import Layout, Parts
 from memory.context.window import Exchange, Turn
@@ -25,6 +25,7 @@ from memory.privacy import redaction
 from memory.recall.results import Result
 from memory.recall.search import Found, Search, search
 from memory.summaries import versions
+from memory.traces import recording
 
 _RESTRICTED = "This user's data is under a restriction, so none of it is in the context."
 _OBJECTED = "This user has objected to being remembered, so the context holds only this session."
@@ -51,6 +52,8 @@ class ContextRequest(Input):
     top_k: Count | None = None
     context_window: Tokens | None = None
     rerank: bool | None = Field(None, description="By default the agent's setting.")
+    run_id: AppId | None = Field(None, description="For the trace. By default the conversation's.")
+    step_id: AppId | None = Field(None, description="For the trace.")
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ class Context:
     offered: Parts
     """Everything that competed for the budget."""
     search: Search | None
+    about: recording.About
 
     @property
     def recalled(self) -> list[Result]:
@@ -76,7 +80,19 @@ def get_context(*, agent: Agent, data: Any) -> Context:
     context = build(agent, request)
     if request.conversation_id and context.dropped["message", "summary_pending"]:
         sessions.catch_up_summary(agent=agent, conversation_id=request.conversation_id)
+    _trace(context)
     return context
+
+
+def _trace(context: Context) -> None:
+    kept = context.recalled
+    offered = [item.source for item in context.offered.knowledge if isinstance(item.source, Result)]
+    dropped = [each for each in offered if not any(each is other for other in kept)]
+    ids = {
+        name: [{"kind": each.kind, "id": each.id} for each in some]
+        for name, some in (("recalled", kept), ("dropped", dropped))
+    }
+    recording.note_retrieval(context.about, [each.text for each in kept], context.degraded, call="context", **ids)
 
 
 def build(agent: Agent, request: ContextRequest) -> Context:
@@ -100,12 +116,13 @@ def build(agent: Agent, request: ContextRequest) -> Context:
     known = knowledge.conversation_summary(summary) if summary and config.compaction != "hybrid_entity_extract" else []
     known += knowledge.preferences(person)
     wanted, found = None, Found()
+    query = redaction.of_text(_query(request, conversation), config) if space or agent.collection_ids else ""
     if space:
         turns = [turn for exchange in reversed(recent) for turn in exchange.turns] + past.input
         wanted = knowledge.what_to_recall(
             space,
             conversation,
-            query=redaction.of_text(_query(request, conversation), config),
+            query=query,
             top_k=request.top_k or config.top_k,
             window_after=window_after,
             shown=[messages.text_of(turn.message) for turn in turns],
@@ -113,7 +130,13 @@ def build(agent: Agent, request: ContextRequest) -> Context:
         if request.rerank is not None:
             wanted = replace(wanted, rerank=request.rerank)
         found = search(space, wanted)
-        known += knowledge.recalled(space, found.results)
+    recalled = knowledge.recalled(space, found.results) if space else []
+    if agent.collection_ids:
+        documents, problems = passages.find(agent, query, person.key if person else None)
+        recalled = passages.in_turn(recalled, documents)
+        found.degraded += [each for each in problems if each not in found.degraded]
+    known += recalled
+    if space:
         known += knowledge.agent_summary(space, known)
 
     instructions = history.instructions(conversation, prompt, after=window_after) if conversation else []
@@ -124,7 +147,14 @@ def build(agent: Agent, request: ContextRequest) -> Context:
     if conversation:
         dropped += _outside_window(conversation, past, recent, summary)
     buffer = layout.response_buffer(window, config.budget)
-    return Context(fitted, window, buffer, dropped, warnings, found.degraded, offered, wanted)
+    # The trace goes with the user, so one whom this agent does not know yet is traced in another of their spaces.
+    linked = measured if isinstance(measured, Space) else person and person.spaces.filter(erasure=None).first()
+    run, chat = (conversation.run_key, conversation.key) if conversation else ("", "")
+    step = request.step_id or ""
+    about = recording.About(
+        agent.workspace_id, agent.slug, linked.pk if linked else None, request.run_id or run, step, chat
+    )
+    return Context(fitted, window, buffer, dropped, warnings, found.degraded, offered, wanted, about)
 
 
 def _whose(agent: Agent, request: ContextRequest) -> tuple[Conversation | None, Space | None, Person | None]:

@@ -14,6 +14,7 @@ _HEADINGS = {
     "agent_summary": "From earlier conversations",
     "conversation_summary": "Earlier in this conversation",
     "digest": "Earlier in this conversation",
+    "document": "From documents",
 }
 
 

@@ -49,6 +49,7 @@ def give_user(*, actor: Actor, agent: Agent, conversation_id: str, data: Any) ->
         earlier = Q(position__lt=conversation.session_first_position) if conversation.session_open else Q()
         if conversation.messages.filter(earlier).update(discard=True):
             queue.catch_up(Job.Kind.DISCARD, target, conversation)
+    source.traces.filter(conversation_key=conversation.key).update(space=target)
     spaces.invalidate(source)
 
     conversation.space, conversation.adopted = target, True

@@ -19,10 +19,12 @@ from memory.conversations.messages import ChatMessage
 from memory.models import Conversation, Message, Tombstone
 from memory.people import spaces
 from memory.recall import entries
+from memory.state import runs
 
 
 class NewMessages(Input):
     user_id: AppId | None = Field(None, description="Required for a new conversation; null for one with no user.")
+    run_id: AppId | None = Field(None, description="Ties the conversation to a run that has been started.")
     messages: list[ChatMessage] = Field(min_length=1)
 
 
@@ -38,6 +40,8 @@ def append(*, agent: Agent, conversation_id: str, data: Any) -> list[Stored]:
     """Store the messages of one request, all or none, with the work that they cause."""
     key = parse_id(conversation_id, "conversation_id")
     request = _read(data)
+    if request.run_id:
+        runs.get(agent.workspace_id, request.run_id)
     now = timezone.now()
     built = [messages.build(sent, config=agent.config, now=now) for sent in request.messages]
     named = [sent.id for sent in request.messages if sent.id is not None]
@@ -86,6 +90,7 @@ def _store(
                 raise Conflict(f"messages.{index}.id: {problem}", {f"messages.{index}.id": [problem]})
     if new:
         conversation = conversation or _create(agent, key, request.user_id, now)
+        conversation.run_key = request.run_id or conversation.run_key
         _add(conversation, new, now)
     return [
         Stored(message.key, None, 0)

@@ -8,6 +8,7 @@ from memory.extraction.findings import Finding
 from memory.facts import reading, unlearning, wording
 from memory.models import Evidence, Fact, Segment, Space
 from memory.recall import entries
+from memory.traces import recording
 
 
 def learn(space: Space, segment: Segment, findings: Sequence[Finding]) -> dict[str, str]:
@@ -43,6 +44,9 @@ def evict_surplus(space: Space) -> None:
         extracted = reading.facts_of(space).filter(origin__in=Fact.EXTRACTED).annotate(said=Count("evidence"))
         evicted = list(extracted.order_by("said", doubtful, "confirmed_at", "id")[:surplus])
         _note_eviction(evicted)
+        for fact in evicted:
+            about = recording.About(space.agent.workspace_id, space.agent.slug, space.pk)
+            recording.evicted(about, str(fact.uid), "capacity", memory_type="fact")
         unlearning.remove(space, evicted)
 
 

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import F, Min, Q, QuerySet
 from django.utils import timezone
 
+from agents.models import Store
 from memory.jobs import broker
 from memory.models import Conversation, Delivery, Job, PrivacyRequest, Segment, Space
 
@@ -38,6 +39,15 @@ def carry_out(kind: Job.Kind, request: PrivacyRequest) -> None:
     _add([Job(workspace_id=request.workspace_id, kind=kind, lane=f"{kind}:r{request.pk}", request=request)])
 
 
+def index(store: Store) -> None:
+    """Owe a store whatever it lacks. The caller holds its collection's lock, as the job's landing does."""
+    lane = f"{Job.Kind.INDEX}:s{store.pk}"
+    if not Job.objects.filter(lane=lane).exists():
+        _add([Job(workspace_id=store.collection.workspace_id, kind=Job.Kind.INDEX, lane=lane, store=store)])
+    else:
+        restart(Job.objects.filter(lane=lane, state=Job.State.FAILED))
+
+
 def deliver(delivery: Delivery) -> None:
     kind, hook = Job.Kind.DELIVER, delivery.webhook
     _add([Job(workspace_id=hook.workspace_id, kind=kind, lane=f"{kind}:w{hook.pk}", delivery=delivery)])
@@ -52,6 +62,10 @@ def restart(jobs: QuerySet[Job]) -> int:
     for job in first:
         send_after_commit(job)
     return count
+
+
+def wake_erasures(workspace_id: int) -> None:
+    restart(Job.objects.filter(workspace_id=workspace_id, request__waiting_for="backend", state=Job.State.PAUSED))
 
 
 def send_after_commit(job: Job) -> None:

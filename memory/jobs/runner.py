@@ -19,6 +19,8 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from agents.models import Collection
+from memory.collections.indexing import index_store
 from memory.conversations.discarding import discard_messages
 from memory.extraction.job import extract_facts
 from memory.jobs import broker, queue
@@ -44,6 +46,7 @@ HANDLERS: dict[str, Callable[[Job], Landing]] = {
     Job.Kind.ERASE: erase,
     Job.Kind.EXPORT: build_archive,
     Job.Kind.DELIVER: deliver,
+    Job.Kind.INDEX: index_store,
 }
 MOST_STRIKES = 5
 # A lane gives up its thread after this long, so that one user's backlog does not hold up the others.
@@ -110,6 +113,9 @@ def _wait_out_measures(kind: str, space: Space) -> None:
 @transaction.atomic
 def _land(job: Job, landing: Landing) -> None:
     current = job.space is None or _lock_unchanged(job, job.space)
+    if job.store_id:
+        # Before the job's own row, which is the order that a write to the collection takes.
+        list(Collection.objects.select_for_update(of=["self"], no_key=True).filter(stores=job.store_id))
     if not _leased(job).select_for_update().exists():
         return
     if not current or landing(job):

@@ -82,6 +82,7 @@ class Migration(migrations.Migration):
                 ("key", models.CharField(max_length=255)),
                 ("stored_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("adopted", models.BooleanField(default=False)),
+                ("run_key", models.CharField(blank=True, db_index=True, max_length=255)),
                 ("message_count", models.PositiveIntegerField(default=0)),
                 ("instruction_count", models.PositiveIntegerField(default=0)),
                 ("last_position", models.PositiveIntegerField(default=0)),
@@ -98,6 +99,189 @@ class Migration(migrations.Migration):
                     "agent",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="conversations", to="agents.agent"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Document",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=255)),
+                ("title", models.TextField(blank=True)),
+                ("text", models.TextField()),
+                ("format", models.CharField(max_length=10)),
+                ("metadata", models.JSONField(default=dict)),
+                ("thread", models.CharField(blank=True, max_length=255)),
+                ("tags", models.BinaryField(default=b"")),
+                ("chunk_count", models.PositiveIntegerField()),
+                ("last_chunk", models.BigIntegerField(default=0)),
+                ("stored_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="documents",
+                        to="agents.collection",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Chunk",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("position", models.PositiveIntegerField()),
+                ("tokens", models.PositiveIntegerField()),
+                ("terms", models.BinaryField()),
+                ("text", models.TextField()),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chunks",
+                        to="agents.collection",
+                    ),
+                ),
+                (
+                    "document",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="chunks", to="memory.document"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Fact",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.UUIDField(db_index=True, default=uuid.uuid4)),
+                ("text", models.TextField()),
+                ("fingerprint", models.BigIntegerField(db_index=True)),
+                ("definition", models.CharField(blank=True, max_length=64)),
+                (
+                    "category",
+                    models.CharField(
+                        choices=[("fact", "Fact"), ("preference", "Preference")], default="fact", max_length=10
+                    ),
+                ),
+                (
+                    "origin",
+                    models.CharField(
+                        choices=[("builtin", "Built-in"), ("model", "Model"), ("api", "App"), ("member", "Member")],
+                        max_length=10,
+                    ),
+                ),
+                ("attributes", models.JSONField(default=dict)),
+                ("metadata", models.JSONField(default=dict)),
+                ("confidence", models.FloatField(default=1.0)),
+                ("valid_from", models.DateTimeField(default=django.utils.timezone.now)),
+                ("valid_until", models.DateTimeField(null=True)),
+                ("corrected", models.BooleanField(default=False)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("confirmed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("stored_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "superseded_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="supersedes",
+                        to="memory.fact",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Measure",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("subject", models.CharField(max_length=64)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("hold", "Legal hold"), ("restriction", "Restriction"), ("objection", "Objection")],
+                        max_length=12,
+                    ),
+                ),
+                ("active", models.BooleanField()),
+                ("reason", models.TextField(blank=True)),
+                ("actor", models.CharField(max_length=254)),
+                ("changed_at", models.DateTimeField()),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="measures",
+                        to="agents.workspace",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Message",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=255)),
+                ("position", models.PositiveIntegerField()),
+                ("turn", models.PositiveIntegerField(null=True)),
+                ("role", models.CharField(max_length=10)),
+                ("name", models.TextField(blank=True)),
+                ("text", models.TextField(blank=True)),
+                ("raw", models.TextField(blank=True)),
+                ("metadata", models.JSONField(null=True)),
+                ("fingerprint", models.BigIntegerField()),
+                ("tokens", models.PositiveIntegerField()),
+                ("encoding", models.CharField(max_length=12)),
+                ("created_at", models.DateTimeField()),
+                ("stored_at", models.DateTimeField()),
+                ("instruction", models.BooleanField(default=False)),
+                ("echo", models.BooleanField(default=False)),
+                ("withheld", models.BooleanField(default=False)),
+                ("discard", models.BooleanField(default=False)),
+                ("fleeting", models.BooleanField(default=False)),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="messages",
+                        to="memory.conversation",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Evidence",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("message_key", models.CharField(max_length=255)),
+                ("quote", models.TextField(blank=True)),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="evidence", to="memory.conversation"
+                    ),
+                ),
+                (
+                    "fact",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="evidence",
+                        to="memory.fact",
+                    ),
+                ),
+                (
+                    "message",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="evidence",
+                        to="memory.message",
                     ),
                 ),
             ],
@@ -228,6 +412,40 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Removal",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("document", models.BigIntegerField()),
+                ("subject", models.CharField(blank=True, db_index=True, max_length=64)),
+                (
+                    "store",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="removals", to="agents.store"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=255)),
+                ("workflow", models.CharField(blank=True, max_length=255)),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ends_at", models.DateTimeField(db_index=True)),
+                ("completed", models.BooleanField(default=False)),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="agents.workspace",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Segment",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -295,47 +513,12 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Message",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("key", models.CharField(max_length=255)),
-                ("position", models.PositiveIntegerField()),
-                ("turn", models.PositiveIntegerField(null=True)),
-                ("role", models.CharField(max_length=10)),
-                ("name", models.TextField(blank=True)),
-                ("text", models.TextField(blank=True)),
-                ("raw", models.TextField(blank=True)),
-                ("metadata", models.JSONField(null=True)),
-                ("fingerprint", models.BigIntegerField()),
-                ("tokens", models.PositiveIntegerField()),
-                ("encoding", models.CharField(max_length=12)),
-                ("created_at", models.DateTimeField()),
-                ("stored_at", models.DateTimeField()),
-                ("instruction", models.BooleanField(default=False)),
-                ("echo", models.BooleanField(default=False)),
-                ("withheld", models.BooleanField(default=False)),
-                ("discard", models.BooleanField(default=False)),
-                ("fleeting", models.BooleanField(default=False)),
-                (
-                    "conversation",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="messages",
-                        to="memory.conversation",
-                    ),
-                ),
-                (
-                    "space",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="messages",
-                        to="memory.space",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="message",
+            name="space",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="messages", to="memory.space"
+            ),
         ),
         migrations.CreateModel(
             name="Job",
@@ -354,6 +537,7 @@ class Migration(migrations.Migration):
                             ("erase", "Erasure"),
                             ("export", "Export"),
                             ("deliver", "Webhook delivery"),
+                            ("index", "Collection indexing"),
                         ],
                         max_length=20,
                     ),
@@ -399,6 +583,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "store",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="agents.store"
+                    ),
+                ),
+                (
                     "workspace",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="agents.workspace"
@@ -427,52 +617,19 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Fact",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("uid", models.UUIDField(db_index=True, default=uuid.uuid4)),
-                ("text", models.TextField()),
-                ("fingerprint", models.BigIntegerField(db_index=True)),
-                ("definition", models.CharField(blank=True, max_length=64)),
-                (
-                    "category",
-                    models.CharField(
-                        choices=[("fact", "Fact"), ("preference", "Preference")], default="fact", max_length=10
-                    ),
-                ),
-                (
-                    "origin",
-                    models.CharField(
-                        choices=[("builtin", "Built-in"), ("model", "Model"), ("api", "App"), ("member", "Member")],
-                        max_length=10,
-                    ),
-                ),
-                ("attributes", models.JSONField(default=dict)),
-                ("metadata", models.JSONField(default=dict)),
-                ("confidence", models.FloatField(default=1.0)),
-                ("valid_from", models.DateTimeField(default=django.utils.timezone.now)),
-                ("valid_until", models.DateTimeField(null=True)),
-                ("corrected", models.BooleanField(default=False)),
-                ("expires_at", models.DateTimeField(null=True)),
-                ("confirmed_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("stored_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "superseded_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="supersedes",
-                        to="memory.fact",
-                    ),
-                ),
-                (
-                    "space",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="facts", to="memory.space"
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="fact",
+            name="space",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="facts", to="memory.space"
+            ),
+        ),
+        migrations.AddField(
+            model_name="document",
+            name="space",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="documents", to="memory.space"
+            ),
         ),
         migrations.AddField(
             model_name="conversation",
@@ -628,6 +785,106 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Trace",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("MemoryWrite", "Write"),
+                            ("MemoryRead", "Read"),
+                            ("MemoryRetrieved", "Retrieved"),
+                            ("MemoryDegraded", "Degraded"),
+                            ("MemoryEvicted", "Evicted"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("at", models.DateTimeField(db_index=True)),
+                ("agent_name", models.CharField(blank=True, max_length=64)),
+                ("run_key", models.CharField(blank=True, db_index=True, max_length=255)),
+                ("step_key", models.CharField(blank=True, max_length=255)),
+                ("conversation_key", models.CharField(blank=True, max_length=255)),
+                ("details", models.JSONField()),
+                (
+                    "space",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="traces", to="memory.space"
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="traces", to="agents.workspace"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Value",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("bucket", models.CharField(max_length=64)),
+                ("key", models.CharField(max_length=255)),
+                ("value", models.TextField()),
+                ("etag", models.CharField(max_length=32)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("updated_at", models.DateTimeField()),
+                ("memory_type", models.CharField(max_length=10)),
+                ("scope", models.CharField(max_length=10)),
+                ("namespace", models.CharField(max_length=255)),
+                ("workflow", models.CharField(blank=True, max_length=255)),
+                ("writer", models.CharField(max_length=64)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="state", to="memory.run"
+                    ),
+                ),
+                (
+                    "space",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="state", to="memory.space"
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="state", to="agents.workspace"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Vector",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("data", models.BinaryField()),
+                (
+                    "chunk",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="vectors", to="memory.chunk"
+                    ),
+                ),
+                (
+                    "store",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="vectors",
+                        to="agents.store",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Webhook",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -651,76 +908,25 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="memory.webhook"
             ),
         ),
-        migrations.CreateModel(
-            name="Measure",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("subject", models.CharField(max_length=64)),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[("hold", "Legal hold"), ("restriction", "Restriction"), ("objection", "Objection")],
-                        max_length=12,
-                    ),
-                ),
-                ("active", models.BooleanField()),
-                ("reason", models.TextField(blank=True)),
-                ("actor", models.CharField(max_length=254)),
-                ("changed_at", models.DateTimeField()),
-                (
-                    "workspace",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="measures",
-                        to="agents.workspace",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("workspace", "subject", "kind"), name="one_measure")],
-            },
+        migrations.AddIndex(
+            model_name="chunk",
+            index=models.Index(fields=["collection", "id"], name="chunk_pages"),
         ),
-        migrations.CreateModel(
-            name="Evidence",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("message_key", models.CharField(max_length=255)),
-                ("quote", models.TextField(blank=True)),
-                (
-                    "conversation",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="evidence", to="memory.conversation"
-                    ),
-                ),
-                (
-                    "fact",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="evidence",
-                        to="memory.fact",
-                    ),
-                ),
-                (
-                    "message",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="evidence",
-                        to="memory.message",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("fact", "conversation", "message_key"), name="one_source")
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="measure",
+            constraint=models.UniqueConstraint(fields=("workspace", "subject", "kind"), name="one_measure"),
+        ),
+        migrations.AddConstraint(
+            model_name="evidence",
+            constraint=models.UniqueConstraint(fields=("fact", "conversation", "message_key"), name="one_source"),
         ),
         migrations.AddConstraint(
             model_name="person",
             constraint=models.UniqueConstraint(fields=("workspace", "key"), name="one_person_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(fields=("workspace", "key"), name="one_run_key"),
         ),
         migrations.AddConstraint(
             model_name="segment",
@@ -777,6 +983,14 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="document",
+            index=models.Index(fields=["collection", "id"], name="document_pages"),
+        ),
+        migrations.AddConstraint(
+            model_name="document",
+            constraint=models.UniqueConstraint(fields=("collection", "key"), name="one_document_key"),
+        ),
+        migrations.AddIndex(
             model_name="conversation",
             index=models.Index(
                 condition=models.Q(("session_open", True)), fields=["agent", "active_at"], name="open_sessions"
@@ -811,6 +1025,24 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="tombstone",
             constraint=models.UniqueConstraint(fields=("agent", "digest"), name="one_tombstone"),
+        ),
+        migrations.AddIndex(
+            model_name="value",
+            index=models.Index(fields=["bucket", "updated_at"], name="state_by_age"),
+        ),
+        migrations.AddIndex(
+            model_name="value",
+            index=models.Index(
+                condition=models.Q(("expires_at__isnull", False)), fields=["expires_at"], name="expiring_state"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="value",
+            constraint=models.UniqueConstraint(fields=("bucket", "key"), name="one_state_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="vector",
+            constraint=models.UniqueConstraint(fields=("store", "chunk"), name="one_vector"),
         ),
         migrations.AddConstraint(
             model_name="webhook",

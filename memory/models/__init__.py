@@ -1,4 +1,5 @@
 from memory.models.conversations import Conversation, Message, Segment, Tombstone
+from memory.models.documents import Chunk, Document, Removal, Vector
 from memory.models.facts import Evidence, Fact
 from memory.models.index import Entry
 from memory.models.jobs import Job
@@ -6,12 +7,15 @@ from memory.models.people import Person, Space
 from memory.models.privacy import Archive, ArchivePart, LedgerMark, Measure, PrivacyRequest, Scrub
 from memory.models.summaries import Extract, Summary
 from memory.models.webhooks import Delivery, Webhook
+from memory.models.workflows import Run, Trace, Value
 
 __all__ = [
     "Archive",
     "ArchivePart",
+    "Chunk",
     "Conversation",
     "Delivery",
+    "Document",
     "Entry",
     "Evidence",
     "Extract",
@@ -22,10 +26,15 @@ __all__ = [
     "Message",
     "Person",
     "PrivacyRequest",
+    "Removal",
+    "Run",
     "Scrub",
     "Segment",
     "Space",
     "Summary",
     "Tombstone",
+    "Trace",
+    "Value",
+    "Vector",
     "Webhook",
 ]

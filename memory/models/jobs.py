@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from agents.models import Workspace
+from agents.models import Store, Workspace
 from memory.models.conversations import Conversation, Segment
 from memory.models.people import Space
 from memory.models.privacy import PrivacyRequest
@@ -21,6 +21,7 @@ class Job(models.Model):
         ERASE = "erase", "Erasure"
         EXPORT = "export", "Export"
         DELIVER = "deliver", "Webhook delivery"
+        INDEX = "index", "Collection indexing"
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -38,6 +39,7 @@ class Job(models.Model):
     segment = models.ForeignKey(Segment, models.CASCADE, null=True, related_name="jobs")
     request = models.ForeignKey(PrivacyRequest, models.CASCADE, null=True, related_name="jobs")
     delivery = models.ForeignKey(Delivery, models.CASCADE, null=True, related_name="jobs")
+    store = models.ForeignKey(Store, models.CASCADE, null=True, related_name="jobs")
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     # When it may next be claimed. For a running job, that is when its lease ends.

@@ -76,8 +76,8 @@ def open_for_writing(agent: Agent, user_id: str | None) -> Space:
     return space
 
 
-def lock_subject(digest: str) -> None:
-    """Keep a person from being created while their measures change. SQLite has only one writer anyway."""
+def lock_digest(digest: str) -> None:
+    """Lock what may have no row yet, such as a person whose measures are changing. SQLite has only one writer."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [int(digest[:15], 16)])
@@ -109,7 +109,7 @@ def subject(space: Space) -> str:
 
 def _locked_person(workspace_id: int, user_id: str) -> Person:
     digest = user_digest(workspace_id, user_id)
-    lock_subject(digest)
+    lock_digest(digest)
     if person := Person.objects.select_for_update(no_key=True).filter(workspace_id=workspace_id, key=user_id).first():
         return person
     standing = Measure.objects.filter(workspace_id=workspace_id, subject=digest, active=True)

@@ -13,8 +13,9 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from agents.models import Agent
+from memory.collections import documents
 from memory.jobs.outcomes import Blocked, Landing, Setback, Unavailable
-from memory.models import Delivery, Job, Person, PrivacyRequest, Space
+from memory.models import Delivery, Document, Job, Person, PrivacyRequest, Space
 from memory.privacy import erasure, registry, remnants, requests, scrub
 
 _BATCH = 900
@@ -23,10 +24,12 @@ _OUT_OF_REACH = [
     "Backups made before the erasure. If one is restored, the ledger erases the person again before it is used.",
     "Copies at model providers, in apps, and in exports that were downloaded.",
     "Mentions of the person in other users' conversations, and in conversations with no user.",
+    "Documents, state values and run ids that name the person but were stored without their id.",
     "Disk blocks that the file system has freed and not yet overwritten.",
 ]
 _UNSCRUBBED = {
     "postgresql": "PostgreSQL's own files, write-ahead log and statistics, until it overwrites them.",
+    "outside": "The files and snapshots of pgvector or Qdrant, which held vectors and hashed words, and no text.",
     "sqlite": "Free space inside the SQLite file, because scrubbing is turned off.",
 }
 
@@ -82,6 +85,10 @@ def _wait(request: PrivacyRequest, what: str, setback: Setback) -> NoReturn:
 def _wait_for_others(request: PrivacyRequest) -> None:
     if _hidden_spaces(request).exists() or _hidden_people(request).exists():
         raise Unavailable("Another erasure is still deleting some of this person's data.", retry_after=1)
+    if stuck := Job.objects.filter(store__in=remnants.removals(request).values("store")).exclude(error="").first():
+        _wait(request, "backend", Blocked(f"A back end still holds this person's vectors. {stuck.error}"))
+    if remnants.removals(request).exists():
+        raise Unavailable("Waiting for the back ends to remove the vectors.", retry_after=0.5)
     owed = remnants.deliveries(request).filter(state=Delivery.State.PENDING)
     if Job.objects.filter(delivery__webhook__in=owed.values("webhook"), state__in=_STUCK).exists():
         _wait(request, "backend", Blocked("A webhook that needs the user's id is still being retried."))
@@ -133,8 +140,12 @@ def _delete_roots(request: PrivacyRequest) -> bool:
 
 def _delete(request: PrivacyRequest, name: str, rows: QuerySet[Any]) -> bool:
     if ids := list(rows.values_list("pk", flat=True)[:_BATCH]):
-        deleted = rows.model._base_manager.filter(pk__in=ids).only("pk").delete()[1]
-        _add(request, {name: deleted.get(rows.model._meta.label, 0)})
+        batch = rows.model._base_manager.filter(pk__in=ids)
+        if rows.model is Document:
+            outside = batch.filter(collection__stores__backend__in=["pgvector", "qdrant"]).count()
+            _add(request, {name: documents.remove(batch, erased=True), "outside_vectors": outside})
+        else:
+            _add(request, {name: batch.only("pk").delete()[1].get(rows.model._meta.label, 0)})
     return bool(ids)
 
 
@@ -159,5 +170,9 @@ def _complete(request: PrivacyRequest, remaining: dict[str, int], scrubbed_at: o
         remaining=remaining,
         scrubbed_at=scrubbed_at,
         webhooks=dict(told),
-        out_of_reach=_OUT_OF_REACH if scrubbed_at else [*_OUT_OF_REACH, _UNSCRUBBED[connection.vendor]],
+        out_of_reach=[
+            *_OUT_OF_REACH,
+            *[_UNSCRUBBED[connection.vendor]] * (not scrubbed_at),
+            *[_UNSCRUBBED["outside"]] * bool(request.counts.get("outside_vectors")),
+        ],
     )

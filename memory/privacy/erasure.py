@@ -24,8 +24,9 @@ from memory.webhooks import events
 
 def preview_user(space: Space) -> list[tuple[str, int]]:
     """What erasing this agent's memory of the user would remove, as labels and counts."""
-    alone = not Space.objects.filter(person=space.person, erasure=None).exclude(pk=space.pk).exists()
-    return [*preview(Space.objects.filter(pk=space.pk)), ("Profile and preferences", int(alone))]
+    own = Space.objects.filter(person=space.person, erasure=None)
+    alone = not own.exclude(pk=space.pk).exclude(agent__slug=Agent.NOTES).exists()
+    return [*preview(own if alone else own.filter(pk=space.pk)), ("Profile and preferences", int(alone))]
 
 
 def preview_agent(agent: Agent) -> list[tuple[str, int]]:
@@ -120,8 +121,10 @@ def set_going(request: PrivacyRequest, chosen: QuerySet[Space], at: datetime | N
 def hide(request: PrivacyRequest, chosen: QuerySet[Space]) -> None:
     people = _lock_people(chosen).filter(erasure=None)
     chosen.filter(erasure=None).update(erasure=request, generation=F("generation") + 1)
-    still_known = Space.objects.filter(erasure=None, person__in=people).values("person")
-    people.exclude(pk__in=still_known).update(erasure=request)
+    left = Space.objects.filter(erasure=None, person__in=people)
+    people.exclude(pk__in=left.exclude(agent__slug=Agent.NOTES).values("person")).update(erasure=request)
+    # Notes belong to no agent, and go with the profile.
+    Space.objects.filter(erasure=None, person__erasure=request).update(erasure=request, generation=F("generation") + 1)
 
 
 def _lock_people(chosen: QuerySet[Space]) -> QuerySet[Person]:

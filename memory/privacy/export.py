@@ -23,11 +23,13 @@ def export_user(*, actor: Actor, agent: Agent, user_id: str) -> Iterator[bytes]:
     """Refuses at once for an unknown user. The data is read as the stream is."""
     space = spaces.get(agent, user_id)
     audit.record(actor, "user.export", agent.slug, subject=spaces.subject(space))
-    return _stream(space)
+    # Notes belong to no agent. A key that is limited to some may not reach all their collections.
+    notes = Space.objects.filter(person=space.person, agent__slug=Agent.NOTES, erasure=None)
+    return _stream(space, *(notes if actor.agent_ids is None else ()))
 
 
 def of_spaces(held: Sequence[Space]) -> Iterator[bytes]:
-    """Each of its `memories` is what `export_user` gives for one agent and user."""
+    """Its `memories` have the form that `export_user` gives. A user's notes are one, under the agent `_notes`."""
     yield to_json({"format_version": FORMAT_VERSION, "exported_at": timezone.now()}).removesuffix(b"}")
     yield b',"memories":['
     for place, space in enumerate(held):
@@ -36,7 +38,7 @@ def of_spaces(held: Sequence[Space]) -> Iterator[bytes]:
     yield b"]}\n"
 
 
-def _stream(space: Space) -> Iterator[bytes]:
+def _stream(space: Space, *more: Space) -> Iterator[bytes]:
     assert space.person is not None
     exported = [holding for holding in reversed(HOLDINGS) if callable(holding.export)]
     head = {
@@ -50,7 +52,7 @@ def _stream(space: Space) -> Iterator[bytes]:
     yield to_json(head).removesuffix(b"}")
     for holding in exported:
         yield b",\n" + to_json(holding.name) + b":["
-        rows = holding.exported(Space.objects.filter(pk=space.pk))
+        rows = holding.exported(Space.objects.filter(pk__in=[each.pk for each in (space, *more)]))
         separator = b"\n"
         while chunk := list(islice(rows, _ROWS_IN_A_CHUNK)):
             yield separator + b",\n".join(map(to_json, chunk))

@@ -14,8 +14,9 @@ from pydantic import Field
 from agents import audit
 from agents.actors import Actor
 from agents.errors import Invalid
+from agents.models import Agent
 from agents.validation import Input, Text, parse
-from memory.models import Conversation, Fact, Message, Person, Space, Summary
+from memory.models import Conversation, Document, Fact, Message, Person, Space, Summary, Value
 
 MOST = 100
 _ADDRESS = re.compile(r"(?:^|[<\s])(?:mailto:)?([^\s<>@:]+@[^\s<>@]+?)[>.,;]*(?:\s|$)", re.IGNORECASE)
@@ -24,6 +25,8 @@ _TEXTS = {
     "messages": (Message, ["text", "name", "raw", "metadata"]),
     "facts": (Fact, ["text", "attributes", "metadata"]),
     "summaries": (Summary, ["text"]),
+    "state": (Value, ["key", "value"]),
+    "notes": (Document, ["key", "title", "text", "metadata"]),
 }
 
 
@@ -63,7 +66,7 @@ def search(*, actor: Actor, data: Any) -> Found:
         rows = model._base_manager.filter(_holds(columns, text), space__in=held.filter(person__isnull=False))
         counts = rows.values_list("space__person", "space__agent__slug").annotate(count=Count("pk")).order_by("-count")
         for pk, agent, count in counts[: 10 * MOST]:
-            places[pk].append({"where": where, "agent": agent, "count": count})
+            places[pk].append({"where": where, "agent": None if agent == Agent.NOTES else agent, "count": count})
     said = Message.objects.filter(_holds(_TEXTS["messages"][1], text), space__in=held.filter(person=None))
     anonymous = list(
         Conversation.objects.filter(pk__in=said.values("conversation")).select_related("agent")[: MOST + 1]

@@ -29,6 +29,7 @@ Action = Literal[
     "forget_conversation",
     "forget_message",
     "forget_fact",
+    "forget_note",
     "correct_fact",
     "hold",
     "restriction",
@@ -48,6 +49,7 @@ class Entry(BaseModel):
     request: uuid.UUID | None = None
     fact: uuid.UUID | None = None
     conversations: dict[str, list[str]] = Field({}, description="Their digests, each with those of its messages.")
+    note: str = ""
     active: bool | None = None
 
 
@@ -61,6 +63,10 @@ def path() -> Path:
 
 def conversation_digest(workspace_id: int, agent_slug: str, key: str) -> str:
     return digest(workspace_id, "conversation", agent_slug, key)
+
+
+def note_digest(workspace_id: int, collection_slug: str, key: str) -> str:
+    return digest(workspace_id, "note", collection_slug, key)
 
 
 def record(workspace_id: int, action: Action, **fields: Any) -> None:

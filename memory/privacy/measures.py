@@ -50,7 +50,7 @@ def change(
 
 def apply(actor: Actor, subject: str, kind: str, *, active: bool, at: datetime, reason: str = "") -> bool:
     """Returns whether anything changed."""
-    spaces.lock_subject(subject)
+    spaces.lock_digest(subject)
     which = {"workspace_id": actor.workspace_id, "subject": subject, "kind": kind}
     measure = Measure.objects.filter(**which).first() or Measure(**which, active=False, changed_at=at)
     if measure.active == active or measure.changed_at > at:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agents.actors import Actor
 from agents.agents import list_agents, with_sources
+from agents.collections import list_collections
 from agents.models import Agent, Provider
 from memory.models import Measure, Webhook
 from memory.privacy import measures
@@ -17,6 +18,7 @@ from memory.privacy import measures
 def record(actor: Actor) -> dict[str, Any]:
     actor.require_whole_workspace()
     hooks = Webhook.objects.filter(workspace_id=actor.workspace_id).order_by("slug")
+    shelves = list(list_collections(actor).select_related("embedding_provider"))
     scrubbed = connection.vendor == "sqlite" and settings.SCRUB_PERCENT
     return {
         "generated_at": timezone.now(),
@@ -24,9 +26,22 @@ def record(actor: Actor) -> dict[str, Any]:
             {"id": agent.slug, "name": agent.name, "users": _users(agent), **of_agent(agent)}
             for agent in with_sources(list_agents(actor))
         ],
-        "recipients": [f"{urlsplit(hook.url).hostname} gets users' ids, in privacy webhooks." for hook in hooks],
+        "recipients": [
+            *(f"{urlsplit(hook.url).hostname} gets users' ids, in privacy webhooks." for hook in hooks),
+            *(
+                f"{_host(each.embedding_provider)} gets the documents, notes and queries of {each.slug}, to embed them."
+                for each in shelves
+                if each.embedding_provider
+            ),
+        ],
         "storage": [
-            f"All of it is in one {connection.display_name} database, which this service does not encrypt.",
+            f"All text is in one {connection.display_name} database, which this service does not encrypt.",
+            *(
+                f"The collection {each.slug} keeps notes until they are deleted, with vectors in {each.backend}."
+                for each in shelves
+            ),
+            "State values are kept until their run ends or their own period does.",
+            f"Traces hold ids and counts, and are kept for {_days(settings.TRACE_DAYS)}.",
             f"Exports for access requests are kept for {_days(settings.EXPORT_DAYS)}.",
             "Requests, the audit log and the ledger name people by a keyed digest, and are kept without limit.",
         ],

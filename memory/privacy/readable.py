@@ -9,6 +9,7 @@ from typing import Any
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 
+from agents.models import Agent
 from memory.conversations.messages import text_of
 from memory.models import Space
 from memory.people import profiles
@@ -54,7 +55,10 @@ def page(held: Sequence[Space]) -> Iterator[str]:
 def _memory(space: Space) -> Iterator[str]:
     use = processing.of_agent(space.agent)
     about = {name: use[name] for name in ("purposes", "recipients", "retention")}
-    yield format_html("<h2>What {} remembers</h2>{}", space.agent.name, _pairs(about))
+    if space.agent.slug == Agent.NOTES:
+        yield "<h2>Notes about you</h2>"
+    else:
+        yield format_html("<h2>What {} remembers</h2>{}", space.agent.name, _pairs(about))
     own = Space.objects.filter(pk=space.pk)
     # What was inferred is shorter than what was said, and comes first.
     for holding in sorted(HOLDINGS, key=lambda each: not each.inferred):

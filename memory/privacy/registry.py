@@ -15,8 +15,10 @@ from memory.facts import reading as facts
 from memory.models import (
     Archive,
     ArchivePart,
+    Chunk,
     Conversation,
     Delivery,
+    Document,
     Entry,
     Evidence,
     Extract,
@@ -26,12 +28,18 @@ from memory.models import (
     Message,
     Person,
     PrivacyRequest,
+    Removal,
     Segment,
     Space,
     Summary,
     Tombstone,
+    Trace,
+    Value,
+    Vector,
 )
+from memory.state import reading as state
 from memory.summaries import versions
+from memory.traces import reading as traces
 
 Row = dict[str, Any]
 _PAGE = 500
@@ -103,6 +111,17 @@ def _extract(extract: Extract) -> Row:
     }
 
 
+def _value(value: Value) -> Row:
+    address = {name: getattr(value, name) or None for name in ("memory_type", "scope", "namespace", "workflow")}
+    return state.describe(value) | address | {"run_id": value.run and value.run.key, "updated_at": value.updated_at}
+
+
+def _note(note: Document) -> Row:
+    content = {"title": note.title or None, "text": note.text, "format": note.format, "metadata": note.metadata}
+    place = {"collection": note.collection.slug, "id": note.key, "thread_id": note.thread or None}
+    return place | content | {"created_at": note.stored_at}
+
+
 def _with(*related: str) -> Callable[[QuerySet[Any]], QuerySet[Any]]:
     return lambda rows: rows.select_related(*related)
 
@@ -110,6 +129,18 @@ def _with(*related: str) -> Callable[[QuerySet[Any]], QuerySet[Any]]:
 # In the order of erasure: a row goes before the rows that it points to.
 HOLDINGS = (
     Holding("jobs", "Background jobs", Job, "space", "Holds only ids.", shown=False),
+    Holding("traces", "Traces", Trace, "space", traces.describe, _with("space__person")),
+    Holding("state", "State values", Value, "space", _value, _with("run")),
+    Holding(
+        "note_vectors",
+        "Notes' built-in vectors",
+        Vector,
+        "chunk__document__space",
+        "Derived from exported text.",
+        shown=False,
+    ),
+    Holding("note_chunks", "Notes' chunks", Chunk, "document__space", "Exported whole, as its note.", shown=False),
+    Holding("documents", "Notes in collections", Document, "space", _note, _with("collection")),
     Holding("index_entries", "Search index entries and vectors", Entry, "space", "Derived from exported text."),
     Holding("evidence", "Quotes", Evidence, "fact__space", "Exported inside its fact.", shown=False),
     Holding(
@@ -154,11 +185,12 @@ AGEING = tuple(holding for holding in HOLDINGS if holding.age)
 ROOTS: tuple[type[Model], ...] = (Space, Person)
 
 # These name a person by digest. `remnants` deletes them, or blanks their free text.
-BY_DIGEST: tuple[type[Model], ...] = (ArchivePart, Archive, Delivery, Measure, PrivacyRequest)
+BY_DIGEST: tuple[type[Model], ...] = (ArchivePart, Archive, Delivery, Measure, PrivacyRequest, Removal)
 
 LABELS = {each.name: each.label for shown in (True, False) for each in reversed(HOLDINGS) if each.shown == shown} | {
     "memories": "Agents' memories",
     "profiles": "Profiles and preferences",
+    "outside_vectors": "Notes in pgvector and Qdrant",
     "exports": "Export archives",
     "notes": "Notes on requests and measures",
     "webhook_ids": "Ids kept for webhooks",
@@ -175,6 +207,9 @@ FREE_OF_PERSONAL_DATA = {
     "agents.Member": "About operators, not users.",
     "agents.AuditEntry": "Names a user only by a keyed digest.",
     "memory.LedgerMark": "Random ids.",
+    "agents.Collection": "Configuration.",
+    "agents.Store": "Configuration.",
+    "memory.Run": "A workflow's own ids.",
     "memory.Scrub": "Times.",
     "memory.Webhook": "Configuration.",
     "auth.User": "About operators, not users.",

@@ -4,7 +4,7 @@ from collections.abc import Sequence, Set
 
 from django.db.models import Q, QuerySet
 
-from memory.models import Archive, Delivery, Measure, Person, PrivacyRequest
+from memory.models import Archive, Delivery, Measure, Person, PrivacyRequest, Removal
 from memory.privacy.finding import address_in
 
 _BLANK = {"contact": "", "extension": "", "refusal": ""}
@@ -15,6 +15,12 @@ def deliveries(request: PrivacyRequest) -> QuerySet[Delivery]:
     found = Delivery.objects.filter(webhook__workspace=request.workspace_id, created_at__lte=request.started_at)
     whose = Q(subject__in=request.subjects) if request.subjects else Q(agent_slug=request.agent_slug)
     return found.filter(whose).exclude(sealed="")
+
+
+def removals(request: PrivacyRequest) -> QuerySet[Removal]:
+    """A deleted agent's request names nobody, and so waits for everyone's."""
+    found = Removal.objects.filter(store__collection__workspace=request.workspace_id).exclude(subject="")
+    return found.filter(subject__in=request.subjects) if request.subjects else found
 
 
 def clear(request: PrivacyRequest) -> dict[str, int]:
@@ -39,6 +45,7 @@ def count(request: PrivacyRequest) -> dict[str, int]:
     return {
         "exports": _archives(request, gone).count(),
         "notes": _about(request.workspace_id, gone).count() + _measures(request, gone).exclude(reason="").count(),
+        "outside_vectors": removals(request).count(),
         "webhook_ids": deliveries(request).count(),
     }
 

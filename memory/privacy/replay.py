@@ -4,6 +4,8 @@ Only what was stored before an entry is removed by it. No webhook is sent: that 
 """
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -13,10 +15,11 @@ from agents import audit
 from agents.actors import Actor
 from agents.agents import retire
 from agents.models import Agent, AuditEntry, Workspace
+from memory.collections import documents, stores
 from memory.conversations import sessions
 from memory.conversations.appending import tombstone_digest
 from memory.facts import unlearning, withholding
-from memory.models import Conversation, Fact, Job, LedgerMark, Measure, Message, PrivacyRequest, Space
+from memory.models import Conversation, Document, Fact, Job, LedgerMark, Measure, Message, PrivacyRequest, Space, Value
 from memory.people import spaces
 from memory.privacy import archives, erasing, erasure, forgetting, ledger, measures, requests
 from memory.privacy.ledger import Entry
@@ -39,6 +42,7 @@ def replay() -> int:
         while request and _step(request):
             pass
     if count:
+        stores.refill_outside_stores()
         Job.objects.update(resend_at=timezone.now())
     return count
 
@@ -60,6 +64,12 @@ def _apply(actor: Actor, entry: Entry) -> PrivacyRequest | None:
         return _delete_agent(actor, entry, agents.first())
     own = Space.objects.filter(agent__in=agents, person__digest__in=entry.subjects, erasure=None)
     archives.withdraw(actor.workspace_id, own)
+    if entry.note:
+        notes = Document.objects.filter(space__in=own, stored_at__lte=entry.at)
+        for pk, slug, key in notes.values_list("pk", "collection__slug", "key"):
+            if ledger.note_digest(actor.workspace_id, slug, key) == entry.note:
+                documents.remove(notes.filter(pk=pk), erased=True)
+        return None
     named = _conversations(entry, own | Space.objects.filter(agent__in=agents, person=None, erasure=None))
     if entry.action == "erase":
         for conversation, _ in named:
@@ -126,7 +136,9 @@ def _erase(actor: Actor, entry: Entry, own: QuerySet[Space], agent: Agent | None
     older = own.filter(stored_at__lte=entry.at)
     since = {"space": OuterRef("pk"), "stored_at__gt": entry.at}
     added = Fact.objects.filter(**since).exclude(origin__in=Fact.EXTRACTED)
-    mixed = list(older.filter(Q(Exists(Message.objects.filter(**since))) | Q(Exists(added))).select_related("agent"))
+    written = Value.objects.filter(space=OuterRef("pk"), updated_at__gt=entry.at)
+    newer = [Message.objects.filter(**since), Document.objects.filter(**since), added, written]
+    mixed = list(older.filter(reduce(or_, (Q(Exists(rows)) for rows in newer))).select_related("agent"))
     for space in mixed:
         _drop_older_part(spaces.lock(space), entry)
     request = _request(actor, entry, agent)
@@ -142,6 +154,9 @@ def _drop_older_part(space: Space, entry: Entry) -> None:
     """Of someone who wrote again before the ledger was replayed."""
     for key in list(space.conversations.filter(stored_at__lte=entry.at).values_list("key", flat=True)):
         _drop_older(sessions.get_locked(space.agent, key), entry)
+    documents.remove(space.documents.filter(stored_at__lte=entry.at), erased=True)
+    space.state.filter(updated_at__lte=entry.at).delete()
+    space.traces.filter(at__lte=entry.at).delete()
     unlearning.remove(space, space.facts.filter(stored_at__lte=entry.at))
     spaces.invalidate(space)
 

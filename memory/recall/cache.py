@@ -1,14 +1,11 @@
 """This process's indexes: bounded in bytes, and checked against the space's row on every use."""
 
 import threading
-import time
 from collections import OrderedDict
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
-from django.db import Error, close_old_connections
 from django.db.models import QuerySet
 
 from agents.prepared import Param, prepared
@@ -76,15 +73,6 @@ class _Cache:
 
 
 indexes = _Cache()
-
-
-def keep_dropping_stale() -> None:
-    """For a thread of its own. No search would come to notice that an erased user's index is out of date."""
-    while True:
-        time.sleep(settings.SWEEP_SECONDS)
-        with suppress(Error):
-            indexes.drop_stale()
-        close_old_connections()
 
 
 def _catch_up(index: Index, space: Space) -> None:

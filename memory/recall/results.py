@@ -29,6 +29,7 @@ class Result:
     signals: dict[str, float] = field(default_factory=dict)
     excerpt: str = ""
     """Of a long text, the passage that best matches the query."""
+    collection: str = ""
 
 
 def load(space: Space, entry_ids: Sequence[int]) -> dict[int, Result]:

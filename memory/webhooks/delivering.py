@@ -41,14 +41,10 @@ def deliver(job: Job) -> Landing:
         own.update(
             **{"state": Delivery.State.DELIVERED, "sealed": ""} if accepted else {"state": Delivery.State.FAILED}
         )
-        wake_erasures(job.workspace_id)
+        queue.wake_erasures(job.workspace_id)
         return False
 
     return land
-
-
-def wake_erasures(workspace_id: int) -> None:
-    queue.restart(Job.objects.filter(workspace_id=workspace_id, request__waiting_for="backend", state=Job.State.PAUSED))
 
 
 def _attempt(delivery: Delivery) -> tuple[bool, str]:

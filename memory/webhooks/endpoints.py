@@ -19,7 +19,7 @@ from agents.errors import Conflict, NotFound
 from agents.validation import Input, Slug, is_slug, parse
 from memory.jobs import queue
 from memory.models import Delivery, Job, Webhook
-from memory.webhooks import addresses, delivering, events
+from memory.webhooks import addresses, events
 from memory.webhooks.events import Event
 
 
@@ -108,7 +108,7 @@ def update_webhook(*, actor: Actor, slug: str, data: Any) -> Webhook:
 @transaction.atomic
 def delete_webhook(*, actor: Actor, slug: str) -> None:
     get_webhook(actor, slug).delete()
-    delivering.wake_erasures(actor.workspace_id)
+    queue.wake_erasures(actor.workspace_id)
     audit.record(actor, "webhook.delete", slug)
 
 

@@ -11,6 +11,12 @@ UNRECORDED = {
     "end_conversation",
     "explain_message",
     "test_provider",
+    "start_run",
+    "complete_run",
+    "put_state",
+    "delete_state",
+    "increment_state",
+    "search_collection",
     "preview_retention",
 }
 

@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from agents import audit
+from agents.models import Agent
 from console.access import ConsoleRequest, console_view
 from console.forms.privacy import RequestForm
 from console.views.privacy.people import known
@@ -50,7 +51,11 @@ def show(request: ConsoleRequest, privacy_request: str) -> HttpResponse:
     context = {
         "asked": found,
         "people": [
-            (subject, people.get(subject), [each for each in held if each.person == people.get(subject)])
+            (
+                subject,
+                people.get(subject),
+                [each for each in held.exclude(agent__slug=Agent.NOTES) if each.person == people.get(subject)],
+            )
             for subject in found.subjects
         ],
         "counts": erasure.preview(held) if found.kind == "erasure" and found.status == "pending" else None,

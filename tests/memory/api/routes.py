@@ -8,7 +8,8 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
 from memory.facts import learning
-from memory.models import Conversation, Delivery, Fact, Job
+from memory.models import Conversation, Delivery, Document, Fact, Job
+from memory.traces import recording
 from tests.api import ALL_SOURCES, Api, work
 from tests.model_server import shared_server
 
@@ -35,6 +36,13 @@ BODIES = {
     "open_privacy_request": {"kind": "access", "user_id": "ada"},
     "confirm_privacy_request": {"user_ids": ["ada"], "identity_check": "email"},
     "extend_privacy_request": {"reason": "There are many requests."},
+    "start_run": {"id": "new"},
+    "put_state": {"value": 2},
+    "create_collection": {"id": "new"},
+    "update_collection": {"name": "Changed"},
+    "store_document": {"text": "Parcels take a week."},
+    "put_document": {"text": "Parcels take a week."},
+    "search_collection": {"query": "parcels"},
     "find_people": {"query": "ada"},
     "create_webhook": {"id": "new", "url": "https://receiver.invalid/new"},
     "update_webhook": {"events": ["user.erased"]},
@@ -117,6 +125,14 @@ def populate(workspace, marker):
     api.patch(user, {"user": {"name": marker}, "user_attributes": {"note": marker}, "preferences": {"tone": marker}})
     fact = api.post(f"{user}/facts", {"text": f"Lives in {marker}."})
     replaced = api.post(f"{user}/facts", {"text": f"Lives near {marker}."})
+    api.post("/collections", {"id": "docs", "name": marker})
+    api.post(
+        "/collections/docs/documents", {"id": "guide", "title": marker, "text": f"Parcels of {marker} take a day."}
+    )
+    api.post("/runs", {"id": "r1", "workflow": marker})
+    api.put("/agents/support/state/count", {"value": 1})
+    api.put(f"/agents/support/state/{marker}?user_id=ada&run_id=r1&memory_type=shared", {"value": marker})
+    recording.flush()
     access = api.post("/privacy/requests", {"kind": "access", "user_id": "ada"}, expect=202)
     rectification = api.post(
         "/privacy/requests", {"kind": "rectification", "user_id": "ada", "contact": marker}, expect=202
@@ -138,6 +154,13 @@ def populate(workspace, marker):
         "agent": "support",
         "delivery": str(delivery.uid),
         "measure": "hold",
+        "collection": "docs",
+        "document": "guide",
+        "document_id": Document.objects.get(collection__workspace=workspace).pk,
+        "key": "count",
+        "run": "r1",
+        "run_id": workspace.runs.get().pk,
+        "value_id": workspace.state.get(key=marker).pk,
         "rectification": rectification["id"],
         "subject": conversation.space.person.digest,
         "webhook": "crm",
@@ -160,4 +183,5 @@ def populate(workspace, marker):
 
 def call(api, method, route, ids, body=None, query=""):
     """Calls an operation in a way that succeeds for an admin of the populated workspace."""
+    recording.buffer.clear()  # Or listing the traces would store those of earlier calls.
     return api.request(method, route.url(ids).removeprefix("/api/v1") + query, body or route.body(method))

@@ -15,16 +15,23 @@ DESK = """list_privacy_requests open_privacy_request get_privacy_request confirm
     set_objection lift_objection list_audit_entries"""
 WEBHOOKS = """list_webhooks create_webhook get_webhook update_webhook delete_webhook test_webhook list_deliveries
     retry_delivery"""
+READS_WORKFLOWS = """list_runs get_run list_state get_state list_traces list_collections get_collection
+    get_indexing_progress list_documents get_document list_chunks search_collection"""
+WRITES_WORKFLOWS = """start_run complete_run put_state delete_state increment_state store_document put_document
+    delete_document"""
 NEEDS = {
     None: "get_key get_status",
-    "read": """list_agents get_agent list_definitions get_definition list_conversations get_conversation list_messages
+    "read": f"""{READS_WORKFLOWS}
+        list_agents get_agent list_definitions get_definition list_conversations get_conversation list_messages
         get_context recall list_users get_user list_facts get_fact explain_message get_embedding_progress""",
-    "write": """store_messages give_conversation_a_user forget_conversation forget_message flush_conversation
+    "write": f"""{WRITES_WORKFLOWS}
+        store_messages give_conversation_a_user forget_conversation forget_message flush_conversation
         end_conversation update_user add_fact correct_fact forget_fact restore_fact""",
     "privacy": f"export_user erase_user {DESK}",
     "admin": f"""create_agent update_agent delete_agent create_definition update_definition delete_definition
         list_providers create_provider get_provider update_provider delete_provider test_provider get_usage embed_again
-        list_jobs retry_job preview_retention {WEBHOOKS}""",
+        list_jobs retry_job preview_retention {WEBHOOKS} create_collection update_collection delete_collection
+        index_again""",
 }
 SCOPE_OF = {name: scope for scope, names in NEEDS.items() for name in names.split()}
 
@@ -101,11 +108,12 @@ def test_a_limited_key_finds_no_other_agent(api, workspace, ids):
     assert [agent["id"] for agent in limited.get("/agents")["results"]] == ["sales"]
     with unchanged():
         for name, method, route in operations():
-            if "agent" in route.parameters:
+            if {"agent", "collection"} & set(route.parameters):
                 assert call(limited, method, route, ids).status_code == 404, name
 
 
-def test_a_limited_key_has_its_own_agent_but_nothing_that_the_workspace_shares(workspace, ids):
+def test_a_limited_key_has_its_own_agent_but_nothing_that_the_workspace_shares(api, workspace, ids):
+    api.patch("/agents/support", {"collections": ["docs"]})
     limited = Api(workspace, agents=["support"])
     refused = set()
     for name, method, route in operations():
@@ -113,9 +121,20 @@ def test_a_limited_key_has_its_own_agent_but_nothing_that_the_workspace_shares(w
             status = call(limited, method, route, ids).status_code
         assert status < 300 or status == 403, name
         refused |= {name} if status == 403 else set()
-    changes = {f"{verb}_{noun}" for verb in ("create", "update", "delete") for noun in ("definition", "provider")}
-    assert refused == changes | {*DESK.split(), *WEBHOOKS.split(), "create_agent", "delete_agent", "test_provider"}
-    limited.patch("/agents/support", {"provider": "local"}, expect=403)
+    changes = {
+        f"{verb}_{noun}" for verb in ("create", "update", "delete") for noun in ("definition", "provider", "collection")
+    }
+    assert refused == changes | {
+        *DESK.split(),
+        *WEBHOOKS.split(),
+        "create_agent",
+        "delete_agent",
+        "test_provider",
+        "list_runs",
+        "index_again",
+    }
+    for change in ({"provider": "local"}, {"collections": []}, {"memory_config": {"memory_type": "vector"}}):
+        limited.patch("/agents/support", change, expect=403)
 
 
 def test_a_limited_key_counts_only_its_own_agents_work(api, workspace, agent):

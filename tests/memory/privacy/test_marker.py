@@ -1,9 +1,11 @@
 """A marker goes into every place that takes a user's text or id, in a real service. An erasure leaves it in none."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
+import psycopg
 import pytest
 
 from tests.api import ALL_SOURCES, LiveApi
@@ -30,6 +32,14 @@ def service():
 def files_with(service, text):
     files = [path for path in service.data_dir.rglob("*") if path.is_file()]
     return sorted(path.name for path in files if text.encode() in path.read_bytes().lower())
+
+
+def owners_in_pgvector(service):
+    if not service.env["DATABASE_URL"]:
+        return []
+    with psycopg.connect(service.env["DATABASE_URL"]) as database:
+        [(table,)] = database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'memory_vectors'")
+        return [owner for (owner,) in database.execute(f"SELECT owner FROM memory_vectors.{table}")]
 
 
 def script(call):
@@ -85,6 +95,23 @@ def plant(api, agents):
     added = api.post(f"{user}/facts", {"text": mark("wording"), "metadata": {"c": mark("fact-metadata")}})
     api.patch(f"{user}/facts/{added['id']}", {"text": mark("correction")})
     api.settle()
+    api.post("/runs", {"id": "r1", "workflow": "billing"})
+    where = f"user_id={USER}&run_id=r1&step_id={mark('step')}&namespace={mark('namespace')}"
+    for kind in ("memory_type=shared", "scope=workflow", "scope=agent"):
+        api.put(f"/agents/{api.agent}/state/{mark('state-key')}?{where}&{kind}", {"value": {"v": mark("state-value")}})
+        api.get(f"/agents/{api.agent}/state/{mark('state-key')}?{where}&{kind}")
+    for backend in ["builtin", *["pgvector"] * bool(api.service.env["DATABASE_URL"])]:
+        api.post("/collections", {"id": backend, "backend": backend})
+        about = {"id": mark("note-id"), "title": mark("title"), "thread_id": mark("thread"), "user_id": USER}
+        api.note(mark("note-text"), backend, metadata={"d": mark("note-metadata")}, **about)
+        api.note("Parcels take a week.", backend)
+        api.patch(f"/agents/{api.agent}", {"collections": [backend]})
+        api.settle()
+        assert api.search(f"{MARKER}-query", backend, user_id=USER)["results"][0]["text"] == mark("note-text")
+        api.context(conversation_id=mark("conversation"), input=f"{MARKER}-query")
+    traced = set(re.findall(rf"{MARKER}-[a-z-]+", json.dumps(api.traces())))
+    ids = {mark(place) for place in ("user", "conversation", "step", "state-key", "note-id")}
+    assert ids <= traced <= {*ids, mark("message-id")}
     api.put(f"/privacy/users/{USER}/objection", {"reason": mark("objection")})
     api.say(mark("fleeting"), conversation="last", user=USER)
     refused = api.ask("rectification", USER)
@@ -107,6 +134,7 @@ def everything_said(api, agents, requests):
         "/privacy/record",
         "/webhooks/crm/deliveries",
     ]
+    paths += ["/traces?limit=1000", "/collections/builtin/documents", f"/agents/{api.agent}/state?user_id={USER}"]
     paths += [f"{request}/reply" for request in requests]
     for agent in agents:
         user = f"/agents/{agent}/memory/users/{USER}"
@@ -134,6 +162,7 @@ def test_after_an_erasure_the_marker_is_nowhere(service, model):
         assert MARKER in everything_said(api, agents, [access])
         assert f"{MARKER}-town" in api.archive(access)["index.html"]
         assert files_with(service, MARKER) or not on_sqlite
+        assert len(owners_in_pgvector(service)) == (0 if on_sqlite else 2)
         others = [api.export("bo", agent) | {"exported_at": None} for agent in agents]
 
         erasure = api.ask("erasure", USER, contact=f"{MARKER}@example.com")
@@ -151,6 +180,8 @@ def test_after_an_erasure_the_marker_is_nowhere(service, model):
         1,
         1,
     )
+    assert (receipt["removed"]["state"], receipt["removed"]["traces"] > 6) == (3, True)
+    assert owners_in_pgvector(service) == ([] if on_sqlite else [0])
     assert set(receipt["remaining"].values()) == {0}
     assert (bool(receipt["scrubbed_at"]), receipt["webhooks"]) == (on_sqlite, {"delivered": 1})
     assert api.get(f"/privacy/users/{USER}")["objection"]["reason"] is None

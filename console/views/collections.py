@@ -1,0 +1,142 @@
+"""Collections, their documents, and the search playground."""
+
+import time
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_POST
+
+from agents import audit, collections
+from agents.errors import Conflict, Invalid, NotFound, TooLarge
+from agents.models import Collection
+from agents.validation import clean, parse
+from console.access import ConsoleRequest, console_view
+from console.forms.base import ServiceForm
+from console.forms.collections import CollectionForm, NoteForm, SearchForm
+from memory.api import uploads
+from memory.collections import documents, search, stores
+from memory.people import spaces
+
+PAGE_SIZE = 25
+
+
+@console_view
+def index(request: ConsoleRequest) -> HttpResponse:
+    found = collections.list_collections(request.actor).annotate(document_count=Count("documents"))
+    return render(request, "collections/list.html", {"collections": found})
+
+
+@console_view
+def create(request: ConsoleRequest) -> HttpResponse:
+    form = CollectionForm.of(request)
+    if created := form.submit(lambda: collections.create_collection(actor=request.actor, data=form.body())):
+        return redirect("collection", created.slug)
+    return render(request, "collections/create.html", {"form": form}, status=form.status)
+
+
+@console_view
+def show(request: ConsoleRequest, collection: str) -> HttpResponse:
+    """A POST uploads files. Each is stored or refused by itself."""
+    found, refused = collections.get_collection(request.actor, collection), []
+    if request.method == "POST":
+        refused = _upload(request, found)
+        if not refused:
+            return redirect("collection", collection)
+    listed = documents.visible(found).order_by("-id")
+    if words := clean(request.GET.get("q", "")).strip():
+        listed = listed.filter(Q(key__icontains=words) | Q(title__icontains=words))
+    page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"collection": found, "page": page, "refused": refused, "progress": stores.progress(found)}
+    return render(request, "collections/show.html", context, status=400 if refused else 200)
+
+
+def _upload(request: ConsoleRequest, collection: Collection) -> list[tuple[str, str]]:
+    try:
+        uploads.require_within_limit(request)
+    except TooLarge as refusal:
+        return [("Nothing was stored", refusal.message)]
+    files, refused = request.FILES.getlist("files"), []
+    for file in files:
+        try:
+            documents.put_file(actor=request.actor, collection=collection, file=file, data={})
+        except (Invalid, Conflict, TooLarge) as refusal:
+            refused.append((file.name or "", refusal.message.removeprefix("file: ")))
+    if stored := len(files) - len(refused):
+        messages.success(request, f"Stored {stored:,} document{pluralize(stored)}.")
+    return refused if files else [("Nothing was stored", "Choose a file first.")]
+
+
+@console_view
+def add_note(request: ConsoleRequest, collection: str) -> HttpResponse:
+    found, form = collections.get_collection(request.actor, collection), NoteForm.of(request)
+    if added := form.submit(lambda: documents.put_text(actor=request.actor, collection=found, data=form.body())):
+        return redirect("document", collection, added.pk)
+    return render(request, "collections/note.html", {"collection": found, "form": form}, status=form.status)
+
+
+@console_view
+def document(request: ConsoleRequest, collection: str, document_id: int) -> HttpResponse:
+    """A POST deletes it."""
+    found = collections.get_collection(request.actor, collection)
+    if not (stored := documents.visible(found).filter(pk=document_id).first()):
+        raise NotFound("There is no such document. It may have been replaced or deleted.")
+    form = ServiceForm.of(request)
+    form.submit(lambda: documents.delete(actor=request.actor, collection=found, document_id=stored.key))
+    if form.is_valid():
+        messages.success(request, "Document deleted.")
+        return redirect("collection", collection)
+    if stored.space:
+        audit.record_view(request.actor, collection, spaces.subject(stored.space))
+    page = Paginator(stored.chunks.order_by("position"), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"collection": found, "document": stored, "page": page, "form": form}
+    return render(request, "collections/document.html", context, status=form.status)
+
+
+@console_view
+def playground(request: ConsoleRequest, collection: str) -> HttpResponse:
+    """By POST, which keeps queries and users' ids out of URLs."""
+    found, form = collections.get_collection(request.actor, collection), SearchForm.of(request)
+    context: dict[str, Any] = {"collection": found, "form": form}
+    started = time.perf_counter()
+    if result := form.submit(lambda: search.search(found, parse(search.Query, form.body()))):
+        context["milliseconds"] = round((time.perf_counter() - started) * 1000)
+        ids = dict(
+            found.documents.filter(key__in=[each.document_id for each in result.passages]).values_list("key", "pk")
+        )
+        context |= {"result": result, "rows": [(each, ids.get(each.document_id, 0)) for each in result.passages]}
+    return render(request, "collections/search.html", context, status=form.status)
+
+
+@console_view
+def edit(request: ConsoleRequest, collection: str) -> HttpResponse:
+    found = collections.get_collection(request.actor, collection)
+    form = CollectionForm.of(request, initial=collections.describe(found) | found.retrieval | found.chunking)
+    del form.fields["id"]
+    if form.submit(lambda: stores.update_collection(actor=request.actor, slug=collection, data=form.body())):
+        messages.success(request, "Collection saved.")
+        return redirect("collection", collection)
+    context = {"collection": found, "form": form, "agents": collections.used_by(found)}
+    return render(request, "collections/edit.html", context, status=form.status)
+
+
+@console_view
+@require_POST
+def reindex(request: ConsoleRequest, collection: str) -> HttpResponse:
+    stores.reindex(actor=request.actor, slug=collection)
+    return redirect("collection", collection)
+
+
+@console_view
+def delete(request: ConsoleRequest, collection: str) -> HttpResponse:
+    found, form = collections.get_collection(request.actor, collection), ServiceForm.of(request)
+    form.submit(lambda: stores.delete_collection(actor=request.actor, slug=collection))
+    if form.is_valid():
+        messages.success(request, f"Deleted {found.name}.")
+        return redirect("collections")
+    context = {"collection": found, "form": form, "progress": stores.progress(found)}
+    return render(request, "collections/delete.html", context, status=form.status)

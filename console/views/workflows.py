@@ -1,0 +1,111 @@
+"""Runs, the state browser and traces, and an agent's tab for its collections and state."""
+
+import json
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from agents import agents, audit, collections
+from agents.configuration import MemoryConfig
+from agents.errors import NotFound
+from agents.validation import clean, parse
+from console.access import ConsoleRequest, console_view
+from console.forms.base import ServiceForm
+from console.forms.workflows import KnowledgeForm, TraceForm
+from memory.models import Conversation, Trace
+from memory.people import spaces
+from memory.state import reading, runs, writing
+from memory.traces import reading as traces
+
+PAGE_SIZE = 50
+
+
+@console_view
+def knowledge(request: ConsoleRequest, agent: str) -> HttpResponse:
+    found = agents.get_agent(request.actor, agent)
+    initial = MemoryConfig.model_validate(found.memory_config or {}).model_dump()
+    initial["collections"] = [each.slug for each in collections.of_agent(found)]
+    form = KnowledgeForm.of(request, initial=initial, choices=collections.list_collections(request.actor))
+    if form.submit(lambda: agents.update_agent(actor=request.actor, slug=agent, data=form.body())):
+        messages.success(request, "Saved.")
+        return redirect("agent-knowledge", agent)
+    return render(request, "agents/knowledge.html", {"agent": found, "form": form}, status=form.status)
+
+
+@console_view
+def run_list(request: ConsoleRequest) -> HttpResponse:
+    found = runs.list_runs(request.actor).order_by("-id")
+    if words := _words(request):
+        found = found.filter(Q(key__icontains=words) | Q(workflow__icontains=words))
+    return render(
+        request, "workflows/runs.html", {"page": Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))}
+    )
+
+
+@console_view
+def run(request: ConsoleRequest, run_id: int) -> HttpResponse:
+    """A POST completes it."""
+    if not (found := runs.list_runs(request.actor).filter(pk=run_id).first()):
+        raise NotFound("There is no such run.")
+    if request.method == "POST":
+        runs.complete(actor=request.actor, run_id=found.key)
+        messages.success(request, "Run completed.")
+        return redirect("run", run_id)
+    own = traces.matching(request.actor, traces.Filter(run_id=found.key)).filter(at__gte=found.started_at)
+    page = Paginator(own.order_by("at", "id"), PAGE_SIZE).get_page(request.GET.get("page"))
+    chats = Conversation.objects.filter(agent__in=agents.list_agents(request.actor), space__erasure=None)
+    context = {
+        "run": found,
+        "page": page,
+        "rows": [(trace, (trace.at - found.started_at).total_seconds()) for trace in page],
+        "values": reading.of_workspace(request.actor).filter(run=found).defer("value").order_by("key")[:PAGE_SIZE],
+        "conversations": chats.filter(run_key=found.key).select_related("agent")[:PAGE_SIZE],
+    }
+    return render(request, "workflows/run.html", context)
+
+
+@console_view
+def state(request: ConsoleRequest) -> HttpResponse:
+    found = reading.of_workspace(request.actor).defer("value").order_by("-updated_at")
+    if words := _words(request):
+        named = Q(key__icontains=words) | Q(namespace__icontains=words) | Q(writer__icontains=words)
+        found = found.filter(named | Q(workflow__icontains=words) | Q(run__key__icontains=words))
+    types = ("persistent", *runs.IN_RUN)
+    if (chosen := request.GET.get("type")) in types:
+        found = found.filter(memory_type=chosen)
+    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "workflows/state.html", {"page": page, "types": types})
+
+
+@console_view
+def value(request: ConsoleRequest, value_id: int) -> HttpResponse:
+    """A POST deletes it."""
+    if not (found := reading.of_workspace(request.actor).filter(pk=value_id).first()):
+        raise NotFound("There is no such value. It may have expired.")
+    form = ServiceForm.of(request)
+    form.submit(lambda: writing.delete_row(actor=request.actor, value_id=value_id))
+    if form.is_valid():
+        messages.success(request, "Value deleted.")
+        return redirect("state")
+    if found.space:
+        audit.record_view(request.actor, found.writer, spaces.subject(found.space))
+    shown = json.dumps(json.loads(found.value), indent=2, ensure_ascii=False)
+    return render(request, "workflows/value.html", {"value": found, "json": shown, "form": form}, status=form.status)
+
+
+@console_view
+def trace_list(request: ConsoleRequest) -> HttpResponse:
+    form = TraceForm(request.GET)
+    wanted = form.submit(lambda: parse(traces.Filter, form.cleaned_data))
+    found = traces.matching(request.actor, wanted) if wanted else Trace.objects.none()
+    page = Paginator(found.order_by("-at", "-id"), PAGE_SIZE).get_page(request.GET.get("page"))
+    ids = dict(runs.list_runs(request.actor).filter(key__in={each.run_key for each in page}).values_list("key", "pk"))
+    context = {"form": form, "page": page, "rows": [(trace, ids.get(trace.run_key)) for trace in page]}
+    return render(request, "workflows/traces.html", context, status=form.status)
+
+
+def _words(request: ConsoleRequest) -> str:
+    return str(clean(request.GET.get("q", ""))).strip()

@@ -1,0 +1,99 @@
+"""/runs, /agents/{agent}/state and /traces."""
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from memory.api import workflow_shapes as shapes
+from memory.api.base import Endpoint, operation
+from memory.api.errors import reply
+from memory.api.paging import Paging, page
+from memory.api.shapes import page_of
+from memory.models import Value
+from memory.state import reading, runs, writing
+from memory.state.addresses import Address, Where, resolve
+from memory.traces import reading as traces
+
+
+class StateFilter(Where, Paging):
+    pass
+
+
+class TraceFilter(traces.Filter, Paging):
+    pass
+
+
+class RunList(Endpoint):
+    @operation("list_runs", scope="read", query=Paging, returns=page_of(shapes.Run))
+    def get(self, request: Request) -> HttpResponse:
+        return reply(page(request, self.query(Paging), runs.list_runs(self.actor), runs.describe))
+
+    @operation("start_run", scope="write", body=runs.NewRun, returns=shapes.Run, status=201)
+    def post(self, request: Request) -> HttpResponse:
+        return reply(runs.describe(runs.start(actor=self.actor, data=self.body())), 201)
+
+
+class RunDetail(Endpoint):
+    @operation("get_run", scope="read", returns=shapes.Run)
+    def get(self, request: Request, run: str) -> HttpResponse:
+        return reply(runs.describe(runs.get(self.actor.workspace_id, run)))
+
+
+class RunComplete(Endpoint):
+    @operation("complete_run", scope="write", returns=shapes.Run)
+    def post(self, request: Request, run: str) -> HttpResponse:
+        """Deletes its `session` and `shared` values."""
+        return reply(runs.describe(runs.complete(actor=self.actor, run_id=run)))
+
+
+class _State(Endpoint):
+    def address(self, agent: str) -> Address:
+        return resolve(self.agent(agent), self.query(Where))
+
+    def header(self, name: str) -> str:
+        return str(self.request.headers.get(name, ""))
+
+
+def _tagged(value: reading.Stored | Value) -> HttpResponse:
+    response = reply(reading.describe(value))
+    response["ETag"] = f'"{value.etag}"'
+    return response
+
+
+class StateList(Endpoint):
+    @operation("list_state", scope="read", query=StateFilter, returns=page_of(shapes.Value))
+    def get(self, request: Request, agent: str) -> HttpResponse:
+        owner, wanted = self.agent(agent), self.query(StateFilter)
+        return reply(page(request, wanted, reading.in_bucket(resolve(owner, wanted)), reading.describe))
+
+
+class StateDetail(_State):
+    @operation("get_state", scope="read", query=Where, returns=shapes.Value)
+    def get(self, request: Request, agent: str, key: str) -> HttpResponse:
+        return _tagged(reading.get(self.address(agent), key))
+
+    @operation("put_state", scope="write", query=Where, body=writing.NewValue, returns=shapes.Value)
+    def put(self, request: Request, agent: str, key: str) -> HttpResponse:
+        """With `If-Match: ETAG` it replaces only that version, and with `If-None-Match: *` it only creates."""
+        conditions = {"if_match": self.header("If-Match"), "if_none_match": self.header("If-None-Match")}
+        return _tagged(writing.put(address=self.address(agent), key=key, data=self.body(), **conditions))
+
+    @operation("delete_state", scope="write", query=Where, status=204)
+    def delete(self, request: Request, agent: str, key: str) -> HttpResponse:
+        writing.delete(address=self.address(agent), key=key, if_match=self.header("If-Match"))
+        return HttpResponse(status=204)
+
+
+class StateIncrement(_State):
+    @operation(
+        "increment_state", scope="write", query=Where, body=writing.Increment, returns=shapes.Value, shows_stored=True
+    )
+    def post(self, request: Request, agent: str, key: str) -> HttpResponse:
+        value = writing.increment(address=self.address(agent), key=key, data=self.body())
+        return _tagged(value) if self.actor.may("read") else HttpResponse(status=204)
+
+
+class TraceList(Endpoint):
+    @operation("list_traces", scope="read", query=TraceFilter, returns=page_of(shapes.Trace))
+    def get(self, request: Request) -> HttpResponse:
+        wanted = self.query(TraceFilter)
+        return reply(page(request, wanted, traces.matching(self.actor, wanted), traces.describe))

@@ -1,0 +1,1 @@
+"""Documents and notes, and searching them."""

@@ -1,0 +1,159 @@
+"""Searching a collection. Back ends and indexes give ids; the database has the last word on what may be shown."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from django.db.models import QuerySet
+from pydantic import Field
+
+from agents.models import Agent, Collection
+from agents.prepared import Param, prepared
+from agents.validation import AppId, Input, JsonObject, Text
+from memory.collections import backends, chunking, stores
+from memory.collections.backends.protocol import Filter, Scores
+from memory.collections.cache import index_of
+from memory.degraded import Degraded
+from memory.embedders.protocol import Vectors
+from memory.jobs.outcomes import Setback, Unavailable
+from memory.models import Chunk, Space
+from memory.recall import passages
+
+# Of a hybrid score. The rest is the keywords', as a share of the best match.
+_MEANING = 0.7
+_CANDIDATES = 40
+_ATTEMPTS = 5
+
+
+class Query(Input):
+    query: Text = Field(min_length=1)
+    top_k: Annotated[int, Field(ge=1, le=100)] | None = None
+    mode: Literal["dense", "keyword", "hybrid"] | None = Field(None, description="By default the collection's.")
+    user_id: AppId | None = Field(None, description="Adds the notes about this user.")
+    thread_id: AppId | None = Field(None, description="Only this thread's documents.")
+    metadata: JsonObject = Field(default_factory=dict, max_length=50, description="Only documents with these values.")
+
+
+@dataclass(frozen=True)
+class Passage:
+    collection: str
+    document_id: str
+    title: str
+    position: int
+    text: str
+    metadata: dict[str, Any]
+    created_at: datetime
+    score: float
+
+
+@dataclass
+class Found:
+    passages: list[Passage] = field(default_factory=list)
+    degraded: list[Degraded] = field(default_factory=list)
+    owner: int = 0
+    """The row id of the space that holds the user's notes, or 0."""
+
+
+def search(collection: Collection, wanted: Query, embedded: dict[str, Vectors] | None = None) -> Found:
+    """`embedded` keeps the query's vector by model, for a caller that searches several collections."""
+    embedded = {} if embedded is None else embedded
+    rows = _notes().rows(workspace=collection.workspace_id, key=wanted.user_id) if wanted.user_id else []
+    among = Filter(rows[0][0] if rows else 0, chunking.tags(wanted.thread_id, wanted.metadata, each_item=False))
+    top_k = wanted.top_k or collection.retrieval_settings.top_k
+    found = Found(owner=among.owner)
+    for _ in range(_ATTEMPTS if collection.last_chunk else 0):
+        found.degraded = []
+        scores = _scores(collection, wanted, among, top_k, embedded, found.degraded)
+        ranked = sorted(scores, key=lambda chunk: (-scores[chunk], chunk))
+        found.passages = _load(collection, ranked[:top_k], scores, among.owner)
+        if len(found.passages) == len(ranked[:top_k]):
+            break
+        # Some have gone. If they were replaced just now, their successors were not among the candidates.
+        seen, collection = collection.last_chunk, Collection.objects.filter(pk=collection.pk).first() or collection
+        if collection.last_chunk == seen:
+            found.passages = _load(collection, ranked, scores, among.owner)[:top_k]
+            break
+    return found
+
+
+def _scores(
+    collection: Collection,
+    wanted: Query,
+    among: Filter,
+    top_k: int,
+    embedded: dict[str, Vectors],
+    degraded: list[Degraded],
+) -> Scores:
+    mode, text = wanted.mode or collection.retrieval_settings.mode, passages.clipped(wanted.query)
+    words, limit, store = list(dict.fromkeys(chunking.words(text))), max(2 * top_k, _CANDIDATES), collection.serving
+    if mode == "keyword" or store is None:
+        return _shares(index_of(collection).by_keywords(words, among, limit))
+    try:
+        backend, vector = backends.of(store), _vector(collection, text, embedded)
+        near = backend.nearest(collection, vector, among, limit) if store.width else {}
+        behind = store.cursor < collection.last_chunk
+        own = (
+            backend.by_keywords(collection, words, among, limit)
+            if mode == "hybrid" and store.width and not behind
+            else None
+        )
+    except Setback as setback:
+        degraded.append(Degraded(backend=setback.backend, reason=str(setback)))
+        return _shares(index_of(collection).by_keywords(words, among, limit))
+    if mode == "dense" and not behind:
+        return near
+    after = store.cursor if mode == "dense" else 0
+    matched = _shares(index_of(collection).by_keywords(words, among, limit, after) if own is None else own)
+    # Until it is embedded, a chunk's keywords are the best guess at its meaning. One that was not among the nearest is
+    # no nearer than the last of those.
+    best, worst = max([*near.values(), 0.5]), min(near.values(), default=0.0)
+    meaning = {chunk: share * best if chunk > store.cursor else worst for chunk, share in matched.items()} | near
+    if mode == "dense":
+        return meaning
+    return {chunk: _MEANING * cosine + (1 - _MEANING) * matched.get(chunk, 0) for chunk, cosine in meaning.items()}
+
+
+def _vector(collection: Collection, text: str, embedded: dict[str, Vectors]) -> Vectors:
+    store = collection.serving
+    assert store is not None
+    embedder = stores.embedder_of(store)
+    if embedder.name != store.embedder:
+        raise Unavailable(
+            "The embedding model has changed, and the collection is being embedded again.", backend="embedder"
+        )
+    if embedder.name not in embedded:
+        embedded[embedder.name] = embedder.embed_query(text)
+    if store.width not in (0, width := len(embedded[embedder.name])):
+        problem = f"The embedding model now gives {width} dimensions, not {store.width}. Index the collection again."
+        raise Unavailable(problem, backend="embedder")
+    return embedded[embedder.name]
+
+
+def _shares(scores: Scores) -> Scores:
+    best = max(scores.values(), default=0)
+    return {chunk: score / best for chunk, score in scores.items() if score > 0}
+
+
+def _load(collection: Collection, chunks: list[int], scores: Scores, owner: int) -> list[Passage]:
+    # Padded to a power of two, so that a few compiled queries serve every count.
+    size = max(8, 1 << (len(chunks) - 1).bit_length())
+    ids = {f"id{place}": chunks[place] if place < len(chunks) else 0 for place in range(size)}
+    rows = {
+        pk: rest
+        for pk, home, space, *rest in _texts(size).rows(**ids)
+        if home == collection.pk and space in (None, owner)
+    }
+    return [Passage(collection.slug, *rows[pk], round(scores[pk], 4)) for pk in chunks if pk in rows]  # type: ignore[call-arg]
+
+
+@prepared
+def _texts(size: int) -> QuerySet[Chunk, Any]:
+    found = Chunk.objects.filter(pk__in=[Param(f"id{place}") for place in range(size)])
+    shown = ("document__key", "document__title", "position", "text", "document__metadata", "document__stored_at")
+    return found.values_list("id", "collection", "document__space", *shown)
+
+
+@prepared
+def _notes() -> QuerySet[Space, Any]:
+    usable = Space.objects.filter(agent__slug=Agent.NOTES, erasure=None, restricted=False, objected=False)
+    return usable.filter(person__workspace=Param("workspace"), person__key=Param("key")).values_list("id")

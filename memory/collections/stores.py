@@ -1,0 +1,136 @@
+"""Keeping a collection's stores in step with its settings.
+
+One store serves searches. After a change of back end or model, a second is filled in the background and then takes its
+place. A retired store is dropped from its back end before its row goes.
+"""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents import audit, collections, slugs
+from agents.actors import Actor
+from agents.errors import Conflict, NotFound
+from agents.models import Collection, Store
+from agents.validation import parse
+from memory.embedders.local import local_embedder
+from memory.embedders.protocol import Embedder
+from memory.embedders.provided import ProvidedEmbedder
+from memory.jobs import queue
+from memory.models import Job
+from memory.traces.reading import KEPT
+
+
+def embedder_of(owner: Collection | Store) -> Embedder:
+    if provider := owner.embedding_provider:
+        # Use is counted by agent, and a collection has none.
+        return ProvidedEmbedder(provider, owner.embedding.partition("/")[2], lambda spent: None)
+    return local_embedder()
+
+
+def lock(collection: Collection) -> Collection:
+    """The collection as it is now. Whoever needs a space's lock too takes that first."""
+    locked = Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk, deleted_at=None).first()
+    if locked is None:
+        raise NotFound("This collection has been deleted.")
+    return locked
+
+
+def reconcile(collection: Collection, *, afresh: bool = False) -> None:
+    """Give a locked collection the store that its settings ask for, and owe each store what it lacks."""
+    wanted = collection.backend, embedder_of(collection).name
+    live = list(collection.stores.filter(retired=False).order_by("-pk"))
+    target = None if afresh else next((each for each in live if (each.backend, each.embedder) == wanted), None)
+    if target is None and collection.last_chunk:
+        model = {"embedding": collection.embedding, "embedding_provider": collection.embedding_provider}
+        target = collection.stores.create(backend=wanted[0], embedder=wanted[1], **model)
+    if collection.serving_id is None:
+        collection.serving = target
+        collection.save(update_fields=["serving"])
+    for store in live:
+        if store != target and store.pk != collection.serving_id:
+            retire(store)
+    for store in collection.stores.filter(retired=False):
+        if store.pk != collection.serving_id or store.cursor < collection.last_chunk:
+            queue.index(store)
+
+
+def retire(store: Store) -> None:
+    store.retired = True
+    store.save(update_fields=["retired"])
+    queue.index(store)
+    queue.restart(store.jobs.all())
+
+
+def progress(collection: Collection) -> dict[str, Any]:
+    """Of the newest store, which is the one that the settings ask for."""
+    newest, serving = collection.stores.filter(retired=False).order_by("pk").last(), collection.serving
+    stuck = Job.objects.filter(store__collection=collection).exclude(error="").order_by("store").last()
+    return {
+        "document_count": collection.documents.count(),
+        "chunk_count": collection.chunks.count(),
+        "indexed_count": collection.chunks.filter(pk__lte=newest.cursor).count() if newest else 0,
+        "serving": serving and {"backend": serving.backend, "embedding": serving.embedding},
+        "moving": newest != serving,
+        "problem": stuck.error if stuck else None,
+    }
+
+
+@transaction.atomic
+def update_collection(*, actor: Actor, slug: str, data: Any) -> Collection:
+    collection = _editable(actor, slug)
+    before = collections.describe(collection)
+    collections.write(actor, collection, parse(collections.CollectionSpec, slugs.patched(before, data)))
+    reconcile(collection)
+    audit.record(
+        actor, "collection.update", slug, changed=slugs.changed_paths(before, collections.describe(collection))
+    )
+    return collection
+
+
+@transaction.atomic
+def reindex(*, actor: Actor, slug: str) -> Collection:
+    """For a back end that has lost its data, or a server that has put another model behind the same name."""
+    collection = _editable(actor, slug)
+    reconcile(collection, afresh=True)
+    audit.record(actor, "collection.reindex", slug)
+    return collection
+
+
+@transaction.atomic
+def delete_collection(*, actor: Actor, slug: str) -> None:
+    collection = _editable(actor, slug)
+    slugs.refuse_while_used(collection, collections.used_by(collection))
+    if collection.documents.filter(KEPT).exists():
+        raise Conflict("This collection holds notes about a user who is under a hold or a restriction.")
+    collection.deleted_at, collection.serving, collection.embedding_provider = timezone.now(), None, None
+    collection.save()
+    for store in collection.stores.all():
+        retire(store)
+    if not collection.stores.exists():
+        collection.delete()
+    audit.record(actor, "collection.delete", slug)
+
+
+def sweep() -> None:
+    """Notice a change of the local model, or of a provider's URL."""
+    served = Collection.objects.filter(deleted_at=None, serving__isnull=False).select_related("embedding_provider")
+    for collection in served.prefetch_related("stores"):
+        names = {store.embedder for store in collection.stores.all() if not store.retired}
+        if embedder_of(collection).name not in names:
+            with transaction.atomic():
+                reconcile(lock(collection))
+
+
+def refill_outside_stores() -> None:
+    """After a restore, a back end outside the database no longer holds the chunks that the database thinks."""
+    for collection in Collection.objects.filter(deleted_at=None).exclude(serving=None).exclude(backend="builtin"):
+        with transaction.atomic():
+            reconcile(lock(collection), afresh=True)
+
+
+def _editable(actor: Actor, slug: str) -> Collection:
+    found = collections.get_collection(actor, slug)
+    actor.require_whole_workspace()
+    return lock(found)

@@ -1,0 +1,33 @@
+"""The passages that an agent's collections add to a context."""
+
+from itertools import chain, zip_longest
+
+from agents import collections
+from agents.models import Agent
+from memory.collections import search
+from memory.context.layout import Knowledge
+from memory.degraded import Degraded
+from memory.embedders.protocol import Vectors
+from memory.recall.results import Result
+
+
+def find(agent: Agent, query: str, user_id: str | None) -> tuple[list[Knowledge], list[Degraded]]:
+    """Each collection's best, then each one's second: scores of two collections cannot be compared."""
+    if not query.strip():
+        return [], []
+    embedded: dict[str, Vectors] = {}
+    wanted = search.Query(query=query, user_id=user_id)
+    found = [search.search(collection, wanted, embedded) for collection in collections.of_agent(agent)]
+    items = in_turn(*([_item(passage) for passage in each.passages] for each in found))
+    return items, [problem for each in found for problem in each.degraded]
+
+
+def in_turn(*lists: list[Knowledge]) -> list[Knowledge]:
+    return [item for item in chain.from_iterable(zip_longest(*lists)) if item]
+
+
+def _item(passage: search.Passage) -> Knowledge:
+    name = passage.title or passage.document_id
+    source = Result("document", passage.document_id, passage.text, None, passage.created_at, name, passage.score)
+    source.collection = passage.collection
+    return Knowledge("document", [f"[{passage.collection}: {name}, part {passage.position}] {passage.text}"], source)

@@ -1,0 +1,63 @@
+from django.db import models
+from django.utils import timezone
+
+from agents.models import Collection, Store
+from memory.models.people import Space
+
+
+class Document(models.Model):
+    """Never changed: replacing one deletes it and adds another."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="documents", db_index=False)
+    key = models.CharField(max_length=255)
+    title = models.TextField(blank=True)
+    text = models.TextField()
+    format = models.CharField(max_length=10)
+    metadata = models.JSONField(default=dict)
+    thread = models.CharField(max_length=255, blank=True)
+    # Hashes of the thread and the metadata, as int64: all that a filter needs.
+    tags = models.BinaryField(default=b"")
+    # For a note about a user.
+    space = models.ForeignKey(Space, models.CASCADE, null=True, related_name="documents")
+    chunk_count = models.PositiveIntegerField()
+    last_chunk = models.BigIntegerField(default=0)
+    stored_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "key"], name="one_document_key")]
+        indexes = [models.Index(fields=["collection", "id"], name="document_pages")]
+
+
+class Chunk(models.Model):
+    """Added under its collection's lock, so that ids rise in the order of their commits."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="chunks", db_index=False)
+    document = models.ForeignKey(Document, models.CASCADE, related_name="chunks")
+    position = models.PositiveIntegerField()
+    tokens = models.PositiveIntegerField()
+    # Hashed words, as uint32.
+    terms = models.BinaryField()
+    text = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["collection", "id"], name="chunk_pages")]
+
+
+class Vector(models.Model):
+    """The `builtin` back end."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="vectors", db_index=False)
+    chunk = models.ForeignKey(Chunk, models.CASCADE, related_name="vectors")
+    # float16.
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["store", "chunk"], name="one_vector")]
+
+
+class Removal(models.Model):
+    """A deleted document whose vectors a back end outside the database may still hold."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="removals")
+    document = models.BigIntegerField()
+    subject = models.CharField(max_length=64, blank=True, db_index=True)

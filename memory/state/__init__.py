@@ -1,0 +1,1 @@
+"""Runs, and the values that agents keep and hand over."""

@@ -1,0 +1,1 @@
+"""What memory did, for whom and when, without the text."""
