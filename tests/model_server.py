@@ -65,10 +65,12 @@ def fact(call, text, quote, **fields):
 
 
 def embeddings(call):
-    """The real local embedder's vectors. The model `mirrored` gives them backwards, and `short` their first half."""
+    """The real local embedder's vectors. `mirrored` gives them backwards, and `short` and `tiny` their start."""
     from memory.embedders.local import local_embedder
 
-    kept = {"mirrored": slice(None, None, -1), "short": slice(192)}.get(call.body["model"], slice(None))
+    kept = {"mirrored": slice(None, None, -1), "short": slice(192), "tiny": slice(4)}.get(
+        call.body["model"], slice(None)
+    )
     rows = local_embedder().embed(call.body["input"])[:, kept].tolist()
     data = [{"object": "embedding", "index": index, "embedding": row} for index, row in enumerate(rows)]
     return Raw(body={"object": "list", "data": data, "usage": {"prompt_tokens": 7 * len(rows)}})

@@ -27,11 +27,13 @@ def in_words(trace: Trace) -> str:
     facts = trace.details
     key = f"“{facts['key']}”" if facts.get("key") else "a key"
     if trace.kind == Trace.Kind.WRITE:
-        return f"{'Deleted' if facts.get('deleted') else 'Wrote'} {key} ({facts['memory_type']}) in {facts['duration_ms']} ms"
+        verb = "Deleted" if facts.get("deleted") else "Wrote"
+        return f"{verb} {key} ({facts['memory_type']}) in {facts['duration_ms']} ms"
     if trace.kind == Trace.Kind.READ:
         return f"{'Found' if facts['hit'] else 'Did not find'} {key} ({facts['memory_type']})"
     if trace.kind == Trace.Kind.EVICTED:
-        return f"Evicted {key} ({facts['memory_type']}): {'it expired' if facts['eviction_reason'] == 'ttl' else 'no room'}"
+        why = "it expired" if facts["eviction_reason"] == "ttl" else "no room"
+        return f"Evicted {key} ({facts['memory_type']}): {why}"
     if trace.kind == Trace.Kind.DEGRADED:
         return f"{facts['backend']}: {facts['reason']}"
     count, source = (

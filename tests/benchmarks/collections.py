@@ -71,7 +71,8 @@ def report(bench, slug, matrix, mode):
             shares.append(len(best & {each["position"] for each in search(question)}) / TOP)
         exact = f"{np.mean(shares):.1%}"
     print(
-        f"{slug:16} {mode:7} {floor:6.2f} {scan:6.2f} {2 * scan + floor:15.2f} {taken:7.2f} {first * 1e3:6.0f} {exact:>13}",
+        f"{slug:16} {mode:7} {floor:6.2f} {scan:6.2f} {2 * scan + floor:15.2f}",
+        f"{taken:7.2f} {first * 1e3:6.0f} {exact:>13}",
         flush=True,
     )
 
@@ -98,7 +99,8 @@ def main():
         texts = sorted({each.content for each in bench.messages})
         vectors = bench.embedder.embed(texts) if options.sizes else None
         print(
-            f"{'ms':24} {'floor':>6} {'scan':>6} {'2 scans + floor':>15} {'search':>7} {'first':>6} {'exact top 10':>13}"
+            f"{'ms':24} {'floor':>6} {'scan':>6} {'2 scans + floor':>15} {'search':>7}",
+            f"{'first':>6} {'exact top 10':>13}",
         )
         backend = "pgvector" if service.env["DATABASE_URL"] else "builtin"
         for size in options.sizes:

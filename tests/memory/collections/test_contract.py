@@ -91,8 +91,9 @@ def test_a_search_that_a_replacement_overtakes_gets_the_new_document(api, filled
     assert found(api, "invoices payable", top_k=1) == ["Invoices are payable at once."]
 
 
-def test_five_rows_of_one_tenant_are_found_among_100_000(api, backend):
-    """The crowd's vectors are made up, and all nearer to the query than the five."""
+def test_five_rows_of_one_tenant_are_found_among_100_000(api, backend, provided):
+    """The crowd's vectors are made up, and nearer to the query than the five. Four dimensions keep it quick."""
+    api.patch("/collections/docs", {"embedding": "scripted/tiny"})
     for number in range(5):
         api.note(f"Invoice number {number}", metadata={"tenant": "small"})
     work()
@@ -101,8 +102,10 @@ def test_five_rows_of_one_tenant_are_found_among_100_000(api, backend):
     crowd = Document.objects.create(collection=collection, key="crowd", chunk_count=100_000)
     rows = (Chunk(collection=collection, document=crowd, position=n, tokens=1, text="crowd") for n in range(100_000))
     ids = [chunk.pk for chunk in Chunk.objects.bulk_create(rows, batch_size=5000)]
-    vectors = unit(query + np.random.default_rng(0).normal(0, 0.02, (100, len(query))).astype(np.float32))
-    backends.of(store).put(store, [Point(pk, crowd.pk, 0, [], [], vectors[pk % 100]) for pk in ids])
+    vectors = unit(query + np.random.default_rng(0).normal(0, 0.02, (len(ids), len(query))).astype(np.float32))
+    backends.of(store).put(
+        store, [Point(pk, crowd.pk, 0, [], [], vector) for pk, vector in zip(ids, vectors, strict=True)]
+    )
     Collection.objects.update(last_chunk=ids[-1])
     Store.objects.update(cursor=ids[-1])
     assert found(api, "greyhound", mode="dense") == ["crowd"] * 5

@@ -1,4 +1,5 @@
 import io
+from itertools import pairwise
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -47,7 +48,7 @@ def chunks(api, name):
 
 @pytest.fixture(autouse=True)
 def _docs(api):
-    api.post("/collections", {"id": "docs", "chunking": {"chunk_size": 64, "chunk_overlap": 16}})
+    api.post("/collections", {"id": "docs", "chunking": {"chunk_size": 64, "chunk_overlap": 24}})
 
 
 def test_chunks_fit_end_at_natural_boundaries_and_miss_nothing(api):
@@ -55,7 +56,7 @@ def test_chunks_fit_end_at_natural_boundaries_and_miss_nothing(api):
     parts = chunks(api, "guide.md")
     assert all(tokens.count(part, "o200k_base") <= 64 and part.endswith((".", "Returns")) for part in parts)
     assert all(any(paragraph in part for part in parts) for paragraph in GUIDE.split("\n\n"))
-    assert parts[-1] == "# Warranty\n\nKettles have two years."
+    assert any(before.split("\n\n")[-1] in after for before, after in pairwise(parts))
 
 
 @pytest.mark.parametrize("name", ["guide.md", "GUIDE.TXT"])
@@ -69,7 +70,8 @@ def test_a_file_as_windows_saves_it_gives_the_same_chunks(api, name, encoding, l
 
 
 def test_html_gives_its_title_and_what_a_reader_sees(api):
-    page = '<meta charset="windows-1252"><title>Help</title><style>p {}</style><h1>Café</h1><p>A &amp; <a href="/x">B</a><script>x()</script>'
+    page = '<meta charset="windows-1252"><title>Help</title><style>p {}</style>'
+    page += '<h1>Café</h1><p>A &amp; <a href="/x">B</a><script>x()</script>'
     assert upload(api, "help.html", page.encode("cp1252")).json()["title"] == "Help"
     assert chunks(api, "help.html") == ["# Café\n\nA & B"]
 
@@ -104,7 +106,8 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause_and_replaces_nothi
     with unchanged():
         response = upload(api, name, content)
         assert (response.status_code in (400, 413), cause in response.json()["error"]["message"]) == (True, True)
-        assert cause in console.post("/collections/docs", {"files": [SimpleUploadedFile(name, content)]}).text
+        file = SimpleUploadedFile(name, content, "application/octet-stream")
+        assert cause in console.post("/collections/docs", {"files": [file]}).text
 
 
 def test_attached_collections_fill_the_context_with_each_passages_source(api, agent):
