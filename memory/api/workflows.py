@@ -54,9 +54,7 @@ class _State(Endpoint):
 
 
 def _tagged(value: reading.Stored | Value) -> HttpResponse:
-    response = reply(reading.describe(value))
-    response["ETag"] = f'"{value.etag}"'
-    return response
+    return HttpResponse(reading.as_json(value), content_type="application/json", headers={"ETag": f'"{value.etag}"'})
 
 
 class StateList(Endpoint):

@@ -11,6 +11,7 @@ from agents.actors import Actor
 from agents.errors import NotFound
 from agents.prepared import Param, prepared
 from agents.validation import parse_id
+from memory.encoding import to_json
 from memory.models import Trace, Value
 from memory.people import spaces
 from memory.state.addresses import Address
@@ -56,6 +57,15 @@ def of_workspace(actor: Actor) -> QuerySet[Value]:
 
 def describe(value: Stored | Value) -> dict[str, Any]:
     return {"key": value.key, "value": json.loads(value.value), "expires_at": value.expires_at}
+
+
+def as_json(value: Stored | Value) -> bytes:
+    """What `describe` gives, without reading a value that is JSON already."""
+    return b'{"key":%b,"value":%b,"expires_at":%b}' % (
+        to_json(value.key),
+        value.value.encode(),
+        to_json(value.expires_at),
+    )
 
 
 def due() -> Q:

@@ -46,7 +46,7 @@ class Backend:
 @pytest.fixture
 def outside(db, settings):
     """The back ends that can be used, empty."""
-    warnings.filterwarnings("ignore", "Payload indexes have no effect")
+    warnings.filterwarnings("ignore", "Payload indexes have no effect|Local mode is not recommended")
     settings.QDRANT_URL = ":memory:"
     qdrant.client_for.cache_clear()
     on_postgres = connection.vendor == "postgresql"
