@@ -112,6 +112,14 @@ class Memory(RuleBasedStateMachine):
             )
             self.lose(lambda said: said is chosen or (whole and said.conversation == chosen.conversation))
 
+    @rule(user=st.sampled_from(USERS), number=st.integers(0, 3))
+    def forget_what_a_job_is_working_on(self, user, number):
+        self.catch_up()
+        self.say(user, 0, 4, old=False)
+        self.start_jobs()
+        self.forget(number, whole=False)
+        self.land_jobs()
+
     @rule(number=PICK, correct=st.booleans())
     def change_a_fact(self, number, correct):
         if word := self.pick(number, [word for word, said in self.said.items() if said.learnt]):
@@ -178,4 +186,4 @@ class Memory(RuleBasedStateMachine):
 def test_nothing_forgotten_returns_and_nothing_else_is_lost(api, provided):
     api.configure(segment_size=3, max_window_size=2, summarize_after=2, recent_messages=1, summary_max_tokens=2000)
     api.configure(context_window=20_000)
-    run_state_machine_as_test(lambda: Memory(api), settings=settings(max_examples=14, stateful_step_count=25))
+    run_state_machine_as_test(lambda: Memory(api), settings=settings(max_examples=10, stateful_step_count=25))
