@@ -1,12 +1,11 @@
-import json
 from typing import Any
 
 from django import forms
 
 from agents import collections
-from agents.errors import Invalid
 from console.forms.base import Described, ServiceForm
 from console.forms.fields import LongTextField, WholeNumberField
+from memory.api.bodies import parse_json
 
 _BACKENDS = {
     "builtin": ("Built-in", "Exact, in the main database, with no other service."),
@@ -59,10 +58,7 @@ class _Filtered(ServiceForm):
     )
 
     def body(self) -> dict[str, Any]:
-        try:
-            return self.cleaned_data | {"metadata": json.loads(self.cleaned_data["metadata"] or "{}")}
-        except (ValueError, RecursionError):
-            raise Invalid.field("metadata", 'Give a JSON object, such as {"lang": "en"}.') from None
+        return self.cleaned_data | {"metadata": parse_json(self.cleaned_data["metadata"].encode(), "metadata")}
 
 
 class NoteForm(_Filtered):

@@ -16,15 +16,19 @@ def read(request: HttpRequest) -> Any:
         raw = request.body
     except RequestDataTooBig:
         raise TooLarge(f"A request may hold at most {settings.MAX_REQUEST_BYTES:,} bytes.") from None
-    too_deep = Invalid.field("body", f"JSON may be nested at most {settings.MAX_JSON_DEPTH} deep.")
+    return parse_json(raw, "body")
+
+
+def parse_json(raw: bytes, field: str) -> Any:
+    too_deep = Invalid.field(field, f"JSON may be nested at most {settings.MAX_JSON_DEPTH} deep.")
     try:
         data = json.loads(raw or b"{}", parse_constant=_refuse_constant)
     except RecursionError:
         raise too_deep from None
     except UnicodeDecodeError:
-        raise Invalid.field("body", "The body is not UTF-8.") from None
+        raise Invalid.field(field, f"The {field} is not UTF-8.") from None
     except ValueError as error:
-        raise Invalid.field("body", f"The body is not valid JSON: {error}.") from None
+        raise Invalid.field(field, f"The {field} is not valid JSON: {error}.") from None
     if raw.count(b"{") + raw.count(b"[") > settings.MAX_JSON_DEPTH and _depth(data) > settings.MAX_JSON_DEPTH:
         raise too_deep
     return data

@@ -1,6 +1,5 @@
 """/collections."""
 
-import json
 from functools import partial
 from typing import Any
 
@@ -14,7 +13,7 @@ from agents.collections import CollectionSpec, describe, get_collection
 from agents.errors import Invalid
 from agents.models import Collection
 from agents.validation import AppId, parse, require_object
-from memory.api import uploads
+from memory.api import bodies, uploads
 from memory.api import workflow_shapes as shapes
 from memory.api.base import Endpoint, operation
 from memory.api.errors import reply
@@ -90,10 +89,7 @@ class _Documents(Endpoint):
             raise Invalid.field("body", "The multipart form cannot be read.") from None
         if [(name, len(files)) for name, files in request.FILES.lists()] != [("file", 1)]:
             raise Invalid.field("file", "Send one file, by POST, in the field `file`.")
-        try:
-            return form | {"metadata": json.loads(form.get("metadata") or "{}")}
-        except (ValueError, RecursionError):
-            raise Invalid.field("metadata", "Give a JSON object.") from None
+        return form | {"metadata": bodies.parse_json(form.get("metadata", "").encode(), "metadata")}
 
 
 class DocumentList(_Documents):

@@ -99,7 +99,8 @@ def remove(documents: QuerySet[Document], *, erased: bool = False) -> int:
     touched = Collection.objects.filter(pk__in={collection for _, collection, _ in rows})
     list(touched.select_for_update(no_key=True).order_by("pk").values_list("pk"))
     touched.update(deletions=F("deletions") + 1, generation=F("generation") + int(erased))
-    for store in Store.objects.filter(collection__in=touched).exclude(backend="builtin").select_related("collection"):
+    outside = Store.objects.filter(collection__in=touched, width__gt=0).exclude(backend="builtin")
+    for store in outside.select_related("collection"):
         own = [(pk, subject or "") for pk, collection, subject in rows if collection == store.collection_id]
         Removal.objects.bulk_create(Removal(store=store, document=pk, subject=subject) for pk, subject in own)
         queue.index(store)
@@ -157,10 +158,29 @@ def _save(actor: Actor, document: Document, chunks: list[Chunk], user_id: str | 
             spaces.require_deletable(space)
         remove(old)
     document.space = space
+    _insert(collection, document, chunks)
+    if space is None:
+        audit.record(actor, "document.replace" if owners else "document.add", collection.slug, chunks=len(chunks))
+
+
+def add_again(space: Space) -> None:
+    """Give a user's notes new rows, which the stores then embed: they passed them over while a measure stood."""
+    for pk in list(
+        space.documents.filter(collection__deleted_at=None).order_by("collection").values_list("pk", flat=True)
+    ):
+        document = Document.objects.get(pk=pk)
+        collection, chunks = stores.lock(document.collection), list(document.chunks.order_by("position"))
+        remove(Document.objects.filter(pk=pk))
+        for row in (document, *chunks):
+            row.pk, row._state.adding = None, True
+        _insert(collection, document, chunks)
+
+
+def _insert(collection: Collection, document: Document, chunks: list[Chunk]) -> None:
     document.save()
+    for chunk in chunks:
+        chunk.document = document
     document.last_chunk = collection.last_chunk = Chunk.objects.bulk_create(chunks, batch_size=500)[-1].pk
     document.save(update_fields=["last_chunk"])
     collection.save(update_fields=["last_chunk"])
     stores.reconcile(collection)
-    if space is None:
-        audit.record(actor, "document.replace" if owners else "document.add", collection.slug, chunks=len(chunks))

@@ -47,7 +47,7 @@ def read(file: UploadedFile) -> Content:
 
 def of_html(markup: str | bytes) -> Content:
     # Most processes never read a file.
-    from bs4 import BeautifulSoup
+    from bs4 import BeautifulSoup, ParserRejectedMarkup
     from markdownify import MarkdownConverter
 
     try:
@@ -64,6 +64,8 @@ def of_html(markup: str | bytes) -> Content:
         return Content(clean(MarkdownConverter(**options).convert_soup(page)), "html", clean(title[:200]))
     except RecursionError:
         raise Invalid.field("file", "The HTML is nested too deeply to read.") from None
+    except (ParserRejectedMarkup, ValueError):
+        raise Invalid.field("file", "The HTML is malformed, such as in a <![ section or a number.") from None
 
 
 def require_size(size: int) -> None:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from django.db import transaction
 from django.db.models import QuerySet
 
 from agents.models import Collection, Store
 from memory.collections import backends, stores
-from memory.collections.backends.protocol import Point
+from memory.collections.backends.protocol import Backend, Point
 from memory.embedders.protocol import Embedder, Vectors, unit
-from memory.jobs.outcomes import Blocked, Landing, nothing
+from memory.jobs.outcomes import Blocked, Landing, Setback, nothing
 from memory.jobs.queue import wake_erasures
 from memory.models import Chunk, Job, Removal
 from memory.recall import passages, terms
@@ -22,10 +23,15 @@ def index_store(job: Job) -> Landing:
     store = Store.objects.select_related("embedding_provider").filter(pk=job.store_id or 0).first()
     if store is None:
         return nothing
-    backend = backends.of(store)
     if store.retired:
-        backend.drop(store)
+        try:
+            backends.of(store).drop(store)
+        except Setback:
+            # One that never got a vector, such as after a mistyped URL, need not wait for its back end.
+            if store.width:
+                raise
         return lambda job: _delete(store)
+    backend = backends.of(store)
     if removals := dict(store.removals.values_list("pk", "document")[:_DELETIONS]):
         backend.remove(store, list(removals.values()))
         return lambda job: _removed(job, list(removals))
@@ -34,22 +40,37 @@ def index_store(job: Job) -> Landing:
         # Its model is gone. The store that replaces it gets these chunks.
         return lambda job: _owes_more(store, chunks_too=False)
     if chunks:
-        points = _points(chunks, _embed(embedder, chunks, whole=store.embedding_provider is not None))
-        width = len(points[0].vector)
-        if store.width not in (0, width):
-            problem = (
-                f"The embedding model now gives {width} dimensions, not {store.width}. Index the collection again."
-            )
-            raise Blocked(problem, backend="embedder")
-        if not store.width:
-            backend.create(store, width)
-        backend.put(store, points)
-        return lambda job: _advance(store, chunks[-1].pk, width)
+        # Lifting a measure adds its user's notes again.
+        usable = [
+            each for each in chunks if not ((space := each.document.space) and (space.unused or space.erasure_id))
+        ]
+        if usable:
+            _put(backend, store, _points(usable, _embed(embedder, usable, whole=store.embedding_provider is not None)))
+        return lambda job: _advance(store, chunks[-1].pk)
     return lambda job: _caught_up(store)
 
 
+def _put(backend: Backend, store: Store, points: list[Point]) -> None:
+    width = len(points[0].vector)
+    if store.width not in (0, width):
+        problem = f"The embedding model now gives {width} dimensions, not {store.width}. Index the collection again."
+        raise Blocked(problem, backend="embedder")
+    if not store.width:
+        backend.create(store, width)
+        # From here on, a deletion owes this store a removal. Before, it only took its chunks away.
+        with transaction.atomic():
+            list(Collection.objects.select_for_update(no_key=True).filter(pk=store.collection_id).values_list("pk"))
+            Store.objects.filter(pk=store.pk).update(width=width)
+            present = set(Chunk.objects.filter(pk__in=[each.chunk for each in points]).values_list("pk", flat=True))
+        points = [each for each in points if each.chunk in present]
+    if points:
+        backend.put(store, points)
+
+
 def _next_chunks(store: Store) -> list[Chunk]:
-    waiting = Chunk.objects.filter(collection=store.collection_id, pk__gt=store.cursor).select_related("document")
+    waiting = Chunk.objects.filter(collection=store.collection_id, pk__gt=store.cursor).select_related(
+        "document__space"
+    )
     chunks, total = [], 0
     for chunk in waiting.defer("document__text", "document__metadata").order_by("pk")[:_BATCH]:
         if total < _BATCH_TOKENS:
@@ -88,8 +109,8 @@ def _removed(job: Job, ids: list[int]) -> bool:
     return True
 
 
-def _advance(store: Store, cursor: int, width: int) -> bool:
-    Store.objects.filter(pk=store.pk).update(cursor=cursor, width=width)
+def _advance(store: Store, cursor: int) -> bool:
+    Store.objects.filter(pk=store.pk).update(cursor=cursor)
     return True
 
 
@@ -104,7 +125,7 @@ def _caught_up(store: Store) -> bool:
         return True
     collection = Collection.objects.get(pk=store.collection_id)
     # The newest chunks may have been deleted before their turn came.
-    _advance(store, collection.last_chunk, store.width)
+    _advance(store, collection.last_chunk)
     if (old := collection.serving) != store:
         collection.serving = store
         collection.save(update_fields=["serving"])

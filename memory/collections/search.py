@@ -21,7 +21,7 @@ from memory.recall import passages
 
 # Of a hybrid score. The rest is the keywords', as a share of the best match.
 _MEANING = 0.7
-_CANDIDATES = 40
+_CANDIDATES, _MOST_CANDIDATES = 40, 10_000
 _ATTEMPTS = 5
 
 
@@ -60,10 +60,10 @@ def search(collection: Collection, wanted: Query, embedded: dict[str, Vectors] |
     rows = _notes().rows(workspace=collection.workspace_id, key=wanted.user_id) if wanted.user_id else []
     among = Filter(rows[0][0] if rows else 0, chunking.tags(wanted.thread_id, wanted.metadata, each_item=False))
     top_k = wanted.top_k or collection.retrieval_settings.top_k
-    found = Found(owner=among.owner)
+    found, limit = Found(owner=among.owner), max(2 * top_k, _CANDIDATES)
     for _ in range(_ATTEMPTS if collection.last_chunk else 0):
         found.degraded = []
-        scores = _scores(collection, wanted, among, top_k, embedded, found.degraded)
+        scores = _scores(collection, wanted, among, limit, embedded, found.degraded)
         ranked = sorted(scores, key=lambda chunk: (-scores[chunk], chunk))
         found.passages = _load(collection, ranked[:top_k], scores, among.owner)
         if len(found.passages) == len(ranked[:top_k]):
@@ -71,8 +71,14 @@ def search(collection: Collection, wanted: Query, embedded: dict[str, Vectors] |
         # Some have gone. If they were replaced just now, their successors were not among the candidates.
         seen, collection = collection.last_chunk, Collection.objects.filter(pk=collection.pk).first() or collection
         if collection.last_chunk == seen:
-            found.passages = _load(collection, ranked, scores, among.owner)[:top_k]
-            break
+            # Or their back end has not yet removed them, and they crowd out the rest.
+            present = set(Chunk.objects.filter(pk__in=ranked).values_list("pk", flat=True))
+            found.passages = _load(
+                collection, [each for each in ranked if each in present][:top_k], scores, among.owner
+            )
+            if len(found.passages) == top_k or len(ranked) < limit or limit == _MOST_CANDIDATES:
+                break
+            limit = min(8 * limit, _MOST_CANDIDATES)
     return found
 
 
@@ -80,12 +86,12 @@ def _scores(
     collection: Collection,
     wanted: Query,
     among: Filter,
-    top_k: int,
+    limit: int,
     embedded: dict[str, Vectors],
     degraded: list[Degraded],
 ) -> Scores:
     mode, text = wanted.mode or collection.retrieval_settings.mode, passages.clipped(wanted.query)
-    words, limit, store = list(dict.fromkeys(chunking.words(text))), max(2 * top_k, _CANDIDATES), collection.serving
+    words, store = list(dict.fromkeys(chunking.words(text))), collection.serving
     if mode == "keyword" or store is None:
         return _shares(index_of(collection).by_keywords(words, among, limit))
     try:

@@ -18,7 +18,8 @@ from memory.embedders.local import local_embedder
 from memory.embedders.protocol import Embedder
 from memory.embedders.provided import ProvidedEmbedder
 from memory.jobs import queue
-from memory.models import Job
+from memory.models import Job, Space
+from memory.privacy import archives, ledger
 from memory.traces.reading import KEPT
 
 
@@ -42,8 +43,11 @@ def reconcile(collection: Collection, *, afresh: bool = False) -> None:
     wanted = collection.backend, embedder_of(collection).name
     live = list(collection.stores.filter(retired=False).order_by("-pk"))
     target = None if afresh else next((each for each in live if (each.backend, each.embedder) == wanted), None)
-    if target is None and collection.last_chunk:
-        model = {"embedding": collection.embedding, "embedding_provider": collection.embedding_provider}
+    model = {"embedding": collection.embedding, "embedding_provider": collection.embedding_provider}
+    if target:
+        # The same model at the same URL may now be reached with another key.
+        Store.objects.filter(pk=target.pk).update(**model)
+    elif collection.last_chunk:
         target = collection.stores.create(backend=wanted[0], embedder=wanted[1], **model)
     if collection.serving_id is None:
         collection.serving = target
@@ -104,13 +108,20 @@ def delete_collection(*, actor: Actor, slug: str) -> None:
     slugs.refuse_while_used(collection, collections.used_by(collection))
     if collection.documents.filter(KEPT).exists():
         raise Conflict("This collection holds notes about a user who is under a hold or a restriction.")
+    notes = Space.objects.filter(pk__in=collection.documents.values("space"))
+    archives.withdraw(actor.workspace_id, notes)
+    discard(collection)
+    audit.record(actor, "collection.delete", slug)
+    ledger.record(actor.workspace_id, "delete_collection", collection=slug)
+
+
+def discard(collection: Collection) -> None:
     collection.deleted_at, collection.serving, collection.embedding_provider = timezone.now(), None, None
     collection.save()
     for store in collection.stores.all():
         retire(store)
     if not collection.stores.exists():
         collection.delete()
-    audit.record(actor, "collection.delete", slug)
 
 
 def sweep() -> None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from agents.actors import Actor
@@ -16,7 +16,7 @@ from agents.agents import retire
 from agents.errors import Conflict
 from agents.models import Agent
 from memory.jobs import queue
-from memory.models import Conversation, Job, Person, PrivacyRequest, Space
+from memory.models import Conversation, Job, Person, PrivacyRequest, Space, Value
 from memory.people import spaces
 from memory.privacy import archives, ledger, registry, requests
 from memory.webhooks import events
@@ -60,6 +60,7 @@ def delete_agent(*, actor: Actor, agent: Agent) -> PrivacyRequest:
             f"{'is' if kept == 1 else 'are'}."
         )
     retire(actor=actor, agent=agent)
+    hand_over_state(agent)
     request = open_for(actor, agent, [])
     events.emit(actor.workspace_id, "agent.erased", agent=agent.slug, request=request, ids={})
     set_going(request, chosen)
@@ -99,6 +100,7 @@ def start(request: PrivacyRequest) -> None:
             events.emit(
                 workspace_id, "user.erased", subject=person.digest, agent=request.agent_slug, request=request, ids=ids
             )
+        chosen = with_notes(chosen)
         set_going(request, chosen)
         adopted = Conversation.objects.filter(space__in=chosen, adopted=True).values_list("agent__slug", "key")
         ledger.record(
@@ -107,6 +109,7 @@ def start(request: PrivacyRequest) -> None:
             subjects=request.subjects,
             agent=request.agent_slug,
             request=request.uid,
+            whole=not requests.people_of(request).filter(erasure=None).exists(),
             conversations={ledger.conversation_digest(workspace_id, slug, key): [] for slug, key in adopted},
         )
 
@@ -121,10 +124,27 @@ def set_going(request: PrivacyRequest, chosen: QuerySet[Space], at: datetime | N
 def hide(request: PrivacyRequest, chosen: QuerySet[Space]) -> None:
     people = _lock_people(chosen).filter(erasure=None)
     chosen.filter(erasure=None).update(erasure=request, generation=F("generation") + 1)
-    left = Space.objects.filter(erasure=None, person__in=people)
-    people.exclude(pk__in=left.exclude(agent__slug=Agent.NOTES).values("person")).update(erasure=request)
-    # Notes belong to no agent, and go with the profile.
-    Space.objects.filter(erasure=None, person__erasure=request).update(erasure=request, generation=F("generation") + 1)
+    still_known = Space.objects.filter(erasure=None, person__in=people).values("person")
+    people.exclude(pk__in=still_known).update(erasure=request)
+
+
+def with_notes(chosen: QuerySet[Space]) -> QuerySet[Space]:
+    """Notes belong to no agent, and go when a person is erased from the last agent that knows them."""
+    notes = Q(agent__slug=Agent.NOTES)
+    others = Space.objects.filter(~notes, erasure=None, person__in=chosen.values("person")).exclude(pk__in=chosen)
+    orphaned = Space.objects.filter(notes, person__in=chosen.values("person")).exclude(
+        person__in=others.values("person")
+    )
+    return Space.objects.filter(pk__in=[*chosen.values_list("pk", flat=True), *orphaned.values_list("pk", flat=True)])
+
+
+def hand_over_state(agent: Agent) -> None:
+    """What a deleted agent last wrote for its workflow stays, if another agent knows the user."""
+    others = Space.objects.filter(person__spaces=OuterRef("space"), erasure=None).exclude(agent=agent)
+    heir = Subquery(others.exclude(agent__slug=Agent.NOTES).values("pk")[:1])
+    common = Value.objects.filter(space__agent=agent, space__erasure=None, owner=None).annotate(heir=heir)
+    for pk, space_id in list(common.filter(heir__isnull=False).values_list("pk", "heir")):
+        Value.objects.filter(pk=pk).update(space=space_id)
 
 
 def _lock_people(chosen: QuerySet[Space]) -> QuerySet[Person]:

@@ -26,6 +26,7 @@ from memory.models import LedgerMark
 Action = Literal[
     "erase",
     "delete_agent",
+    "delete_collection",
     "forget_conversation",
     "forget_message",
     "forget_fact",
@@ -49,7 +50,9 @@ class Entry(BaseModel):
     request: uuid.UUID | None = None
     fact: uuid.UUID | None = None
     conversations: dict[str, list[str]] = Field({}, description="Their digests, each with those of its messages.")
+    collection: str = ""
     note: str = ""
+    whole: bool = Field(False, description="Whether an erasure took the profile and the notes too.")
     active: bool | None = None
 
 

@@ -8,6 +8,8 @@ from django.utils import timezone
 
 from agents import audit
 from agents.actors import Actor
+from agents.models import Agent
+from memory.collections import documents
 from memory.conversations import planning
 from memory.jobs import queue
 from memory.models import Job, Measure, Person, Space
@@ -67,6 +69,9 @@ def apply(actor: Actor, subject: str, kind: str, *, active: bool, at: datetime, 
         queue.restart(paused.filter(space__in=own) | paused.filter(kind=Job.Kind.ERASE))
     if not active and kind == Measure.Kind.OBJECTION:
         _resume_summaries(own)
+    if not active and kind != Measure.Kind.HOLD:
+        for space in own.filter(agent__slug=Agent.NOTES, erasure=None, restricted=False, objected=False):
+            documents.add_again(space)
     return True
 
 

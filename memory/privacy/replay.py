@@ -14,6 +14,7 @@ from django.utils import timezone
 from agents import audit
 from agents.actors import Actor
 from agents.agents import retire
+from agents.collections import list_collections, used_by
 from agents.models import Agent, AuditEntry, Workspace
 from memory.collections import documents, stores
 from memory.conversations import sessions
@@ -62,7 +63,18 @@ def _apply(actor: Actor, entry: Entry) -> PrivacyRequest | None:
     agents = agents.filter(slug=entry.agent) if entry.agent else agents
     if entry.action == "delete_agent":
         return _delete_agent(actor, entry, agents.first())
-    own = Space.objects.filter(agent__in=agents, person__digest__in=entry.subjects, erasure=None)
+    if entry.action == "delete_collection":
+        older = list_collections(actor).filter(slug=entry.collection, created_at__lte=entry.at)
+        for collection in older.select_for_update(no_key=True):
+            for user in used_by(collection):
+                user.collection_ids.remove(collection.pk)
+                user.save(update_fields=["collection_ids"])
+            stores.discard(collection)
+        return None
+    scope = Q(agent__in=agents) | Q(agent__slug=Agent.NOTES) if entry.whole else Q(agent__in=agents)
+    own = Space.objects.filter(
+        scope, person__workspace=actor.workspace_id, person__digest__in=entry.subjects, erasure=None
+    )
     archives.withdraw(actor.workspace_id, own)
     if entry.note:
         notes = Document.objects.filter(space__in=own, stored_at__lte=entry.at)
@@ -144,7 +156,7 @@ def _erase(actor: Actor, entry: Entry, own: QuerySet[Space], agent: Agent | None
     request = _request(actor, entry, agent)
     whole = list(older.exclude(pk__in=[each.pk for each in mixed]).values_list("pk", flat=True))
     erasure.set_going(request, Space.objects.filter(pk__in=whole), entry.at)
-    if not entry.agent:
+    if entry.whole:
         renewed = AuditEntry.objects.filter(subject=OuterRef("digest"), action="user.update", created_at__gt=entry.at)
         requests.people_of(request).filter(~Exists(renewed), stored_at__lte=entry.at).update(**_NO_PROFILE)
     return request
@@ -165,6 +177,7 @@ def _delete_agent(actor: Actor, entry: Entry, agent: Agent | None) -> PrivacyReq
     if agent is None:
         return None
     retire(actor=actor, agent=agent)
+    erasure.hand_over_state(agent)
     request = _request(actor, entry, agent)
     erasure.set_going(request, Space.objects.filter(agent=agent), entry.at)
     return request

@@ -11,7 +11,8 @@ from django.utils import timezone
 from pydantic import Field
 
 from agents.actors import Actor
-from agents.errors import Conflict, NotFound
+from agents.agents import list_agents
+from agents.errors import Conflict, Forbidden, NotFound
 from agents.prepared import Param, prepared
 from agents.validation import AppId, Input, parse, parse_id
 from memory.models import Run
@@ -59,6 +60,9 @@ def start(*, actor: Actor, data: Any) -> Run:
 @transaction.atomic
 def complete(*, actor: Actor, run_id: str) -> Run:
     run = get(actor.workspace_id, run_id)
+    own = list_agents(actor).values("slug")
+    if actor.agent_ids is not None and run.state.filter(memory_type__in=IN_RUN).exclude(writer__in=own).exists():
+        raise Forbidden("This run holds other agents' values, so a key that is limited to some cannot complete it.")
     if run.status == "running":
         run.completed, run.ends_at = True, timezone.now()
         run.save()

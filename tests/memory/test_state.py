@@ -196,8 +196,11 @@ def test_measures_apply_to_a_users_state(flow, time_machine):
 def test_deleting_an_agent_takes_its_own_values_and_leaves_the_workflows(flow):
     flow.put(at(), {"value": "private"})
     flow.put(at(scope="workflow", run_id="r1"), {"value": "common"})
+    for agent in "ba":
+        flow.post(at("n/increment", agent, scope="workflow", run_id="r1", user_id="ada"), expect=200)
     flow.delete("/agents/a")
     work()
+    assert flow.get(at("n", "b", scope="workflow", run_id="r1", user_id="ada"))["value"] == 2
     assert (flow.get(at(agent="b", scope="workflow", run_id="r2"))["value"], "private" in dump_text()) == (
         "common",
         False,
@@ -235,3 +238,9 @@ def test_a_trace_that_is_still_in_memory_does_not_outlive_an_erasure(flow):
     work()
     flow.get(at("zorblax", user_id="ada"), expect=404)
     assert [each["key"] for each in flow.traces()] == [None]
+
+
+def test_a_limited_key_cannot_complete_a_run_that_holds_other_agents_values(flow, workspace):
+    flow.put(at(memory_type="session", run_id="r1"), {"value": 1})
+    Api(workspace, agents=["b"]).post("/runs/r1/complete", expect=403)
+    Api(workspace, agents=["a"]).post("/runs/r1/complete", expect=200)

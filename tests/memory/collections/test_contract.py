@@ -188,3 +188,11 @@ def test_deleting_the_collection_empties_the_back_end(api, filled):
     assert found(api, "greyhounds") == []
     work()
     assert (filled.vectors(), "Greyhounds" in dump_text(), Collection.objects.count()) == (0, False, 1)
+
+
+def test_a_large_deleted_document_does_not_crowd_out_the_rest(api, filled):
+    api.patch("/collections/docs", {"chunking": {"chunk_size": 16, "chunk_overlap": 0}})
+    api.note("\n\n".join(f"Dog clothing is sold in aisle {number} of the shop." for number in range(60)), id="large")
+    work()
+    api.delete("/collections/docs/documents/large")
+    assert found(api, "dog clothing", top_k=1) == [DOG]

@@ -92,6 +92,7 @@ BAD = {
     "not UTF-8": ("a.txt", "café".encode("cp1252")),
     "no text": ("a.txt", b" \r\n "),
     "Only text": ("a.docx", b"PK"),
+    "malformed": ("a.html", '<ol start="²"><li>a</li></ol>'.encode()),
     "too deeply": ("a.html", b"<div>" * 3000),
     "20,000 bytes of text": ("a.txt", b"word " * 5000),
     "upload may hold at most 50,000": ("a.pdf", b"x" * 60_000),
@@ -164,3 +165,69 @@ def test_notes_are_a_users_data(api, agent, settings, tmp_path):
     api.delete("/agents/support/memory/users/ada", expect=202)
     work()
     assert "Zorblax" not in dump_text()
+
+
+@pytest.mark.parametrize("new", ["message", "note"])
+def test_a_replayed_erasure_takes_the_older_notes_and_no_others(api, agent, settings, tmp_path, new):
+    settings.LEDGER_DIR = tmp_path
+    api.say("Hello")
+    api.note("Zorblax likes figs.", user_id="ada")
+    with undone():
+        api.delete("/agents/support/memory/users/ada", expect=202)
+    api.say("Quixotl") if new == "message" else api.note("Quixotl", user_id="ada")
+    replay()
+    work()
+    assert ("Zorblax" in dump_text(), "Quixotl" in dump_text()) == (False, True)
+
+
+def test_a_deleted_collection_stays_deleted_after_a_restore(api, agent, settings, tmp_path):
+    settings.LEDGER_DIR = tmp_path
+    api.note("Zorblax likes figs.", user_id="ada")
+    api.patch("/agents/support", {"collections": ["docs"]})
+    with undone():
+        api.patch("/agents/support", {"collections": []})
+        api.delete("/collections/docs")
+    replay()
+    work()
+    assert ("Zorblax" in dump_text(), api.get("/agents/support")["collections"]) == (False, [])
+
+
+def test_deleting_an_agent_leaves_the_notes(api, agent):
+    api.say("Hello")
+    api.note("Likes figs.", user_id="ada")
+    api.delete("/agents/support")
+    work()
+    assert api.search("figs", user_id="ada")["results"]
+
+
+@pytest.mark.parametrize("measure", ["restriction", "objection"])
+def test_a_note_is_not_sent_to_the_embedder_until_the_measure_is_lifted(api, provided, model, measure):
+    api.patch("/collections/docs", {"embedding": "scripted/usual"})
+    api.note("Has a greyhound.", user_id="ada")
+    api.put(f"/privacy/users/ada/{measure}")
+    work()
+    assert model.calls == []
+    api.delete(f"/privacy/users/ada/{measure}")
+    work()
+    assert api.search("dog", user_id="ada", mode="dense")["results"][0]["text"] == "Has a greyhound."
+
+
+def test_the_same_model_through_another_provider_uses_its_key_and_keeps_the_vectors(api, provided, model):
+    api.post("/providers", {"id": "new", "base_url": model.url, "model": "small", "api_key": "sk-new"})
+    api.patch("/collections/docs", {"embedding": "scripted/usual"})
+    api.note("Has a greyhound.")
+    work()
+    api.patch("/collections/docs", {"embedding": "new/usual"})
+    assert api.search("dog")["results"]
+    assert [call.headers["authorization"] for call in model.calls] == ["Bearer sk-scripted", "Bearer sk-new"]
+
+
+def test_a_back_end_that_was_never_reached_holds_up_no_erasure(api, outside):
+    api.note("Likes figs.", user_id="ada")
+    with outside["qdrant"].stopped():
+        for backend in ("qdrant", "builtin"):
+            api.patch("/collections/docs", {"backend": backend})
+            work()
+        request = api.ask("erasure")
+        work()
+        assert api.get(request)["status"] == "completed"
