@@ -1,5 +1,7 @@
 """Collections as configuration. `memory.collections` holds their documents, and moves their vectors."""
 
+from copy import copy
+from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any, Literal
 
@@ -32,14 +34,16 @@ def list_collections(actor: Actor) -> QuerySet[Collection]:
 
 
 def get_collection(actor: Actor, slug: str) -> Collection:
-    found = _by("slug").first(workspace=actor.workspace_id, value=slug) if is_slug(slug) else None
+    rows = _by("slug").raw(workspace=actor.workspace_id, value=slug) if is_slug(slug) else []
+    found = copy(_of_row(rows[0])) if rows else None
     if found is None or (actor.agent_ids is not None and found.pk not in _attached(actor)):
         raise slugs.missing("collection", slug)
     return found
 
 
 def of_agent(agent: Agent) -> list[Collection]:
-    return [each for pk in agent.collection_ids for each in _by("pk").all(workspace=agent.workspace_id, value=pk)]
+    rows = (row for pk in agent.collection_ids for row in _by("pk").raw(workspace=agent.workspace_id, value=pk))
+    return [copy(_of_row(row)) for row in rows]
 
 
 def used_by(collection: Collection) -> QuerySet[Agent]:
@@ -87,6 +91,14 @@ def write(actor: Actor, collection: Collection, spec: CollectionSpec) -> None:
 def _attached(actor: Actor) -> set[int]:
     own = Agent.objects.filter(pk__in=actor.agent_ids or (), deleted_at=None)
     return {pk for ids in own.values_list("collection_ids", flat=True) for pk in ids}
+
+
+@lru_cache(maxsize=64)
+def _of_row(row: tuple[Any, ...]) -> Collection:
+    """Reading the row takes longer than fetching it, so it is done once for each version."""
+    [collection] = _by("pk").instances([row])
+    _ = collection.retrieval_settings
+    return collection
 
 
 @prepared

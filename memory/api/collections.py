@@ -141,8 +141,8 @@ class Search(Endpoint):
         about = recording.About(shelf.workspace_id, "", found.owner or None, wanted.run_id or "", wanted.step_id or "")
         texts = [each.text for each in found.passages]
         recording.note_retrieval(about, texts, found.degraded, call="search", collection=shelf.slug)
-        fields = shapes.Passage.model_fields
         results = [
-            {name: getattr(each, name) for name in fields} | {"title": each.title or None} for each in found.passages
+            {"document_id": key, "title": title or None, "position": at, "text": text, "score": score, "metadata": more}
+            for _, key, title, at, text, more, score in found.passages
         ]
         return reply({"results": results, "degraded": found.degraded})

@@ -26,7 +26,7 @@ class Index:
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
         self._tags, self._tagged = np.zeros(0, np.int64), np.zeros(0, np.int32)
         self._postings, self._vectors = keywords.Postings(), Vectors()
-        self._capacity = 0
+        self._capacity = self._embedded = 0
         self._general: Flags | None = None
         self._mean_words = 1.0
 
@@ -64,6 +64,7 @@ class Index:
         known = [(s, 1, data) for s, (chunk, data) in zip(slots, rows, strict=True) if s < len(ids) and ids[s] == chunk]
         if known:
             self._columns["embedded"][self._vectors.put(known)] = True
+            self._embedded = int(np.count_nonzero(self._columns["embedded"]))
 
     def keep_only(self, documents: Sequence[int]) -> None:
         self._columns["live"] &= np.isin(self._columns["document"], documents)
@@ -74,7 +75,8 @@ class Index:
             if len(vector) != self._vectors.width:
                 return {}
             size = min(len(self), self._capacity)
-            eligible = (self._allowed(among) & self._columns["embedded"])[:size]
+            allowed = self._allowed(among)
+            eligible = (allowed if self._embedded == len(self) else allowed & self._columns["embedded"])[:size]
             return self._best(self._vectors.cosines(vector, size), eligible, limit)
 
     def by_keywords(self, words: Sequence[int], among: Filter, limit: int, after: int = 0) -> Scores:
@@ -98,6 +100,10 @@ class Index:
     def _best(self, scores: Floats, eligible: Flags, limit: int) -> Scores:
         slots = None if np.count_nonzero(eligible) == len(scores) else eligible.nonzero()[0]
         chosen = scores if slots is None else scores[slots]
-        top = chosen.argpartition(-limit)[-limit:] if len(chosen) > limit else np.arange(len(chosen))
+        # Partitioning the values is several times quicker than partitioning their places.
+        least = np.partition(chosen, -limit)[-limit] if len(chosen) > limit else -np.inf
+        top = (chosen >= least).nonzero()[0]
+        if len(top) > limit:
+            top = top[(-chosen[top]).argsort(kind="stable")[:limit]]
         ids = self._columns["chunk"][top if slots is None else slots[top]]
         return dict(zip(ids.tolist(), chosen[top].tolist(), strict=True))

@@ -1,8 +1,8 @@
 """Searching a collection. Back ends and indexes give ids; the database has the last word on what may be shown."""
 
+import json
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from django.db.models import QuerySet
 from pydantic import Field
@@ -34,15 +34,13 @@ class Query(Input):
     metadata: JsonObject = Field(default_factory=dict, max_length=50, description="Only documents with these values.")
 
 
-@dataclass(frozen=True)
-class Passage:
-    collection: str
+class Passage(NamedTuple):
+    collection: Collection
     document_id: str
     title: str
     position: int
     text: str
     metadata: dict[str, Any]
-    created_at: datetime
     score: float
 
 
@@ -144,18 +142,19 @@ def _load(collection: Collection, chunks: list[int], scores: Scores, owner: int)
     # Padded to a power of two, so that a few compiled queries serve every count.
     size = max(8, 1 << (len(chunks) - 1).bit_length())
     ids = {f"id{place}": chunks[place] if place < len(chunks) else 0 for place in range(size)}
-    rows = {
-        pk: rest
-        for pk, home, space, *rest in _texts(size).rows(**ids)
-        if home == collection.pk and space in (None, owner)
-    }
-    return [Passage(collection.slug, *rows[pk], round(scores[pk], 4)) for pk in chunks if pk in rows]  # type: ignore[call-arg]
+    rows = {row[0]: row for row in _texts(size).raw(**ids)}
+    shown = []
+    for pk, home, space, key, title, position, text, metadata in (rows[pk] for pk in chunks if pk in rows):
+        if home == collection.pk and space in (None, owner):
+            details = {} if metadata == "{}" else json.loads(metadata)
+            shown.append(Passage(collection, key, title, position, text, details, round(scores[pk], 4)))
+    return shown
 
 
 @prepared
 def _texts(size: int) -> QuerySet[Chunk, Any]:
     found = Chunk.objects.filter(pk__in=[Param(f"id{place}") for place in range(size)])
-    shown = ("document__key", "document__title", "position", "text", "document__metadata", "document__stored_at")
+    shown = ("document__key", "document__title", "position", "text", "document__metadata")
     return found.values_list("id", "collection", "document__space", *shown)
 
 

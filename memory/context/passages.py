@@ -27,7 +27,7 @@ def in_turn(*lists: list[Knowledge]) -> list[Knowledge]:
 
 
 def _item(passage: search.Passage) -> Knowledge:
-    name = passage.title or passage.document_id
-    source = Result("document", passage.document_id, passage.text, None, passage.created_at, name, passage.score)
-    source.collection = passage.collection
-    return Knowledge("document", [f"[{passage.collection}: {name}, part {passage.position}] {passage.text}"], source)
+    name, home = passage.title or passage.document_id, passage.collection
+    source = Result("document", passage.document_id, passage.text, None, home.created_at, name, passage.score)
+    source.collection = home.slug
+    return Knowledge("document", [f"[{home.slug}: {name}, part {passage.position}] {passage.text}"], source)

@@ -1,5 +1,6 @@
 """Where vectors are kept."""
 
+from functools import cache
 from importlib import import_module
 
 from agents.collections import unavailable
@@ -11,6 +12,11 @@ from memory.jobs.outcomes import Blocked
 def of(store: Store) -> Backend:
     if store.backend != "builtin" and (problem := unavailable(store.backend)):
         raise Blocked(problem, backend=store.backend)
+    return _named(store.backend)
+
+
+@cache
+def _named(name: str) -> Backend:
     # Imported when first used: Qdrant's client is optional, and large.
-    backend: Backend = import_module(f"{__name__}.{store.backend}").backend
+    backend: Backend = import_module(f"{__name__}.{name}").backend
     return backend
