@@ -67,7 +67,7 @@ class Recall(Endpoint):
         rerank = owner.config.rerank if asked.rerank is None else asked.rerank
         top_k = asked.top_k or owner.config.top_k
         wanted = Search(asked.query, top_k, kinds, asked.since, asked.until, rerank=rerank, explain=asked.explain)
-        space = spaces.get(owner, user)
+        space = spaces.get(owner, user, with_profile=False)
         found = search(space, wanted)
         about = recording.About(owner.workspace_id, owner.slug, space.pk)
         recording.note_retrieval(about, [each.text for each in found.results], found.degraded, call="recall")

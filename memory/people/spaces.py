@@ -20,20 +20,22 @@ def visible(agent: Agent) -> QuerySet[Space]:
 
 
 @prepared
-def _of_user() -> QuerySet[Space]:
+def _of_user(with_profile: bool) -> QuerySet[Space]:
     user = {"person__workspace": Param("workspace"), "person__key": Param("key")}
-    return Space.objects.filter(agent=Param("agent"), erasure=None, **user).select_related("person")
+    found = Space.objects.filter(agent=Param("agent"), erasure=None, **user).select_related("person")
+    unread = ("active_at", *(f"person__{name}" for name in ("attributes", "preferences", "created_at", "stored_at")))
+    return found if with_profile else found.defer(*unread)
 
 
-def find(agent: Agent, user_id: str) -> Space | None:
-    space = _of_user().first(agent=agent.pk, workspace=agent.workspace_id, key=user_id)
+def find(agent: Agent, user_id: str, *, with_profile: bool = True) -> Space | None:
+    space = _of_user(with_profile).first(agent=agent.pk, workspace=agent.workspace_id, key=user_id)
     if space:
         space.agent = agent
     return space
 
 
-def get(agent: Agent, user_id: str) -> Space:
-    space = find(agent, parse_id(user_id, "user_id"))
+def get(agent: Agent, user_id: str, *, with_profile: bool = True) -> Space:
+    space = find(agent, parse_id(user_id, "user_id"), with_profile=with_profile)
     if space is None:
         raise NotFound("This agent knows no such user.")
     return space

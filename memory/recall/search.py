@@ -158,7 +158,7 @@ def _best_first(scores: Floats, eligible: Flags, count: int) -> Iterator[ranking
     total = int(np.count_nonzero(eligible))
     if total < len(scores):
         scores = np.where(eligible, scores, np.float32(-np.inf))
-    start, end = 0, count + 3
+    start, end = 0, count + 1
     while start < total:
         end = min(end, total)
         top = (scores >= np.partition(scores, -end)[-end]).nonzero()[0][::-1]
