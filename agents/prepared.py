@@ -1,6 +1,6 @@
 """Queries that are compiled once. Building and compiling a queryset takes several times as long as running it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
@@ -78,3 +78,14 @@ class Prepared(Generic[Row]):
 def prepared(build: Callable[..., QuerySet[Row, Any]]) -> Callable[..., Prepared[Row]]:
     """Compiles the queryset that `build` returns, once for each set of arguments. Those must not be users' text."""
     return lru_cache(maxsize=256)(lambda *shape: Prepared(build(*shape)))
+
+
+def id_params(size: int) -> list[Param]:
+    """For an `__in` filter, whose values `padded_ids` gives."""
+    return [Param(f"id{place}") for place in range(size)]
+
+
+def padded_ids(ids: Sequence[int]) -> dict[str, int]:
+    """Padded to a power of two, so that a few compiled queries serve every count."""
+    size = max(8, 1 << (len(ids) - 1).bit_length())
+    return {f"id{place}": ids[place] if place < len(ids) else 0 for place in range(size)}

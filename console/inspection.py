@@ -56,8 +56,7 @@ class Difference:
 
 def describe(context: Context, space: Space | None) -> dict[str, Any]:
     layout = context.layout
-    offered = [item.source for item in context.offered.knowledge if isinstance(item.source, Result)]
-    kept = {id(result) for result in context.recalled}
+    offered = [*context.recalled, *context.over_budget]
     room = context.context_window - context.response_buffer
     return {
         "tokens": layout.tokens,
@@ -71,7 +70,7 @@ def describe(context: Context, space: Space | None) -> dict[str, Any]:
         "messages": layout.messages,
         "json": json.dumps(layout.messages, indent=2, ensure_ascii=False),
         "recalled": _linked(space, context.recalled),
-        "over_budget": _linked(space, [result for result in offered if id(result) not in kept]),
+        "over_budget": _linked(space, context.over_budget),
         "runners_up": _linked(space, _runners_up(context, space, sum(not each.collection for each in offered))),
         "dropped": [
             Dropped(count, _KINDS.get(kind, kind.replace("_", " ")), _REASONS.get(reason, reason))

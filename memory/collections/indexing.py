@@ -11,7 +11,7 @@ from agents.models import Collection, Store
 from memory.collections import backends, stores
 from memory.collections.backends.protocol import Backend, Point
 from memory.embedders.protocol import Embedder, Vectors, unit
-from memory.jobs.outcomes import Blocked, Landing, Setback, nothing
+from memory.jobs.outcomes import Landing, Setback, nothing
 from memory.jobs.queue import wake_erasures
 from memory.models import Chunk, Job, Removal
 from memory.recall import passages, terms
@@ -52,16 +52,13 @@ def index_store(job: Job) -> Landing:
 
 def _put(backend: Backend, store: Store, points: list[Point]) -> None:
     width = len(points[0].vector)
-    if store.width not in (0, width):
-        problem = f"The embedding model now gives {width} dimensions, not {store.width}. Index the collection again."
-        raise Blocked(problem, backend="embedder")
+    stores.require_width(store, width)
     if not store.width:
         backend.create(store, width)
         # From here on, a deletion owes this store a removal. Before, it only took its chunks away.
         with transaction.atomic():
-            list(Collection.objects.select_for_update(no_key=True).filter(pk=store.collection_id).values_list("pk"))
+            present = stores.lock_present(store, [each.chunk for each in points])
             Store.objects.filter(pk=store.pk).update(width=width)
-            present = set(Chunk.objects.filter(pk__in=[each.chunk for each in points]).values_list("pk", flat=True))
         points = [each for each in points if each.chunk in present]
     if points:
         backend.put(store, points)

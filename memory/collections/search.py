@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from pydantic import Field
 
 from agents.models import Agent, Collection
-from agents.prepared import Param, prepared
+from agents.prepared import Param, id_params, padded_ids, prepared
 from agents.validation import AppId, Input, JsonObject, Text
 from memory.collections import backends, chunking, stores
 from memory.collections.backends.protocol import Filter, Scores
@@ -127,9 +127,7 @@ def _vector(collection: Collection, text: str, embedded: dict[str, Vectors]) -> 
         )
     if embedder.name not in embedded:
         embedded[embedder.name] = embedder.embed_query(text)
-    if store.width not in (0, width := len(embedded[embedder.name])):
-        problem = f"The embedding model now gives {width} dimensions, not {store.width}. Index the collection again."
-        raise Unavailable(problem, backend="embedder")
+    stores.require_width(store, len(embedded[embedder.name]))
     return embedded[embedder.name]
 
 
@@ -139,10 +137,8 @@ def _shares(scores: Scores) -> Scores:
 
 
 def _load(collection: Collection, chunks: list[int], scores: Scores, owner: int) -> list[Passage]:
-    # Padded to a power of two, so that a few compiled queries serve every count.
-    size = max(8, 1 << (len(chunks) - 1).bit_length())
-    ids = {f"id{place}": chunks[place] if place < len(chunks) else 0 for place in range(size)}
-    rows = {row[0]: row for row in _texts(size).raw(**ids)}
+    ids = padded_ids(chunks)
+    rows = {row[0]: row for row in _texts(len(ids)).raw(**ids)}
     shown = []
     for pk, home, space, key, title, position, text, metadata in (rows[pk] for pk in chunks if pk in rows):
         if home == collection.pk and space in (None, owner):
@@ -153,7 +149,7 @@ def _load(collection: Collection, chunks: list[int], scores: Scores, owner: int)
 
 @prepared
 def _texts(size: int) -> QuerySet[Chunk, Any]:
-    found = Chunk.objects.filter(pk__in=[Param(f"id{place}") for place in range(size)])
+    found = Chunk.objects.filter(pk__in=id_params(size))
     shown = ("document__key", "document__title", "position", "text", "document__metadata")
     return found.values_list("id", "collection", "document__space", *shown)
 

@@ -4,6 +4,7 @@ One store serves searches. After a change of back end or model, a second is fill
 place. A retired store is dropped from its back end before its row goes.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
@@ -18,9 +19,10 @@ from memory.embedders.local import local_embedder
 from memory.embedders.protocol import Embedder
 from memory.embedders.provided import ProvidedEmbedder
 from memory.jobs import queue
-from memory.models import Job, Space
+from memory.jobs.outcomes import Blocked
+from memory.models import Chunk, Job, Space
+from memory.people.spaces import KEPT
 from memory.privacy import archives, ledger
-from memory.traces.reading import KEPT
 
 
 def embedder_of(owner: Collection | Store) -> Embedder:
@@ -36,6 +38,18 @@ def lock(collection: Collection) -> Collection:
     if locked is None:
         raise NotFound("This collection has been deleted.")
     return locked
+
+
+def lock_present(store: Store, chunks: Sequence[int]) -> set[int]:
+    """Those of the chunks that are still stored. None goes before the caller's transaction ends."""
+    list(Collection.objects.select_for_update(no_key=True).filter(pk=store.collection_id).values_list("pk"))
+    return set(Chunk.objects.filter(pk__in=chunks).values_list("pk", flat=True))
+
+
+def require_width(store: Store, width: int) -> None:
+    if store.width not in (0, width):
+        problem = f"The embedding model now gives {width} dimensions, not {store.width}. Index the collection again."
+        raise Blocked(problem, backend="embedder")
 
 
 def reconcile(collection: Collection, *, afresh: bool = False) -> None:

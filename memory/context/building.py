@@ -74,6 +74,13 @@ class Context:
     def recalled(self) -> list[Result]:
         return [item.source for item in self.layout.kept.knowledge if isinstance(item.source, Result)]
 
+    @property
+    def over_budget(self) -> list[Result]:
+        """What was found, and did not fit."""
+        kept = {id(result) for result in self.recalled}
+        offered = (item.source for item in self.offered.knowledge)
+        return [each for each in offered if isinstance(each, Result) and id(each) not in kept]
+
 
 def get_context(*, agent: Agent, data: Any) -> Context:
     request = parse(ContextRequest, data)
@@ -86,11 +93,9 @@ def get_context(*, agent: Agent, data: Any) -> Context:
 
 def _trace(context: Context) -> None:
     kept = context.recalled
-    offered = [item.source for item in context.offered.knowledge if isinstance(item.source, Result)]
-    dropped = [each for each in offered if not any(each is other for other in kept)]
     ids = {
         name: [{"kind": each.kind, "id": each.id} for each in some]
-        for name, some in (("recalled", kept), ("dropped", dropped))
+        for name, some in (("recalled", kept), ("dropped", context.over_budget))
     }
     recording.note_retrieval(context.about, [each.text for each in kept], context.degraded, call="context", **ids)
 

@@ -5,7 +5,7 @@ in-memory index relies on. Whoever needs a person's lock too takes it first.
 """
 
 from django.db import connection
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from agents.crypto import user_digest
 from agents.errors import Conflict, NotFound
@@ -13,6 +13,9 @@ from agents.models import Agent
 from agents.prepared import Param, prepared
 from agents.validation import parse_id
 from memory.models import Measure, Person, Space
+
+# `Space.kept`, as a filter on the rows that belong to a space.
+KEPT = Q(space__held=True) | Q(space__restricted=True)
 
 
 def visible(agent: Agent) -> QuerySet[Space]:

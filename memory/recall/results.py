@@ -9,7 +9,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from agents.prepared import Param, prepared
+from agents.prepared import id_params, padded_ids, prepared
 from memory.models import Conversation, Entry, Space
 from memory.privacy import periods
 from memory.recall.ranking import Kind
@@ -35,11 +35,9 @@ class Result:
 def load(space: Space, entry_ids: Sequence[int]) -> dict[int, Result]:
     cutoffs = periods.cutoffs(space)
     due = {Kind.MESSAGE: cutoffs.messages, Kind.FACT: cutoffs.facts}
-    # Padded to a power of two, so that a few compiled queries serve every count.
-    size = max(8, 1 << (len(entry_ids) - 1).bit_length())
-    ids = {f"id{place}": entry_ids[place] if place < len(entry_ids) else 0 for place in range(size)}
+    ids = padded_ids(entry_ids)
     found = {}
-    rows = _texts(size, cutoffs is not periods.NONE).rows(**ids)
+    rows = _texts(len(ids), cutoffs is not periods.NONE).rows(**ids)
     for pk, kind, key, uid, text, conversation, name, role, seconds, expires, *ages_from in rows:
         at, cutoff = datetime.fromtimestamp(seconds, UTC), due.get(kind, cutoffs.summaries)
         if (cutoff is None or (ages_from[0] or at) > cutoff) and (expires is None or expires > timezone.now()):
@@ -50,7 +48,7 @@ def load(space: Space, entry_ids: Sequence[int]) -> dict[int, Result]:
 
 @prepared
 def _texts(size: int, with_age: bool) -> QuerySet[Entry, Any]:
-    return Entry.objects.filter(pk__in=[Param(f"id{place}") for place in range(size)], live=True).values_list(
+    return Entry.objects.filter(pk__in=id_params(size), live=True).values_list(
         "id",
         "kind",
         "message__key",

@@ -16,7 +16,7 @@ from agents.errors import Conflict, Forbidden, NotFound
 from agents.prepared import Param, prepared
 from agents.validation import AppId, Input, parse, parse_id
 from memory.models import Run
-from memory.traces.reading import KEPT
+from memory.people.spaces import KEPT
 
 IN_RUN = ("session", "shared")
 

@@ -21,12 +21,12 @@ from agents.errors import Conflict, NotFound, PreconditionFailed, TooLarge
 from agents.validation import Input, clean, parse, parse_id
 from memory.models import Run, Space, Trace, Value
 from memory.people import spaces
+from memory.people.spaces import KEPT
 from memory.privacy import archives, redaction
 from memory.state import reading
 from memory.state.addresses import Address
 from memory.state.runs import IN_RUN
 from memory.traces import recording
-from memory.traces.reading import KEPT
 
 _BATCH = 500
 

@@ -13,9 +13,9 @@ from agents.actors import Actor
 from agents.agents import list_agents
 from agents.validation import AppId, Input, Slug
 from memory.models import Trace
+from memory.people.spaces import KEPT
 from memory.traces import recording
 
-KEPT = Q(space__held=True) | Q(space__restricted=True)
 _BATCH = 900
 
 

@@ -45,7 +45,8 @@ def create(request: ConsoleRequest) -> HttpResponse:
 @console_view
 def show(request: ConsoleRequest, privacy_request: str) -> HttpResponse:
     found = requests.get_request(request.actor, privacy_request)
-    held = requests.spaces_of(found).filter(erasure=None).select_related("agent", "person").order_by("person", "agent")
+    held = archives.covered(found)
+    with_agents = held.exclude(agent__slug=Agent.NOTES).select_related("agent", "person").order_by("person", "agent")
     people, job = {each.digest: each for each in requests.people_of(found).filter(erasure=None)}, found.jobs.first()
     entries = audit.entries(request.actor).filter(created_at__gte=found.created_at, details__request=str(found.uid))
     context = {
@@ -54,7 +55,7 @@ def show(request: ConsoleRequest, privacy_request: str) -> HttpResponse:
             (
                 subject,
                 people.get(subject),
-                [each for each in held.exclude(agent__slug=Agent.NOTES) if each.person == people.get(subject)],
+                [each for each in with_agents if each.person == people.get(subject)],
             )
             for subject in found.subjects
         ],

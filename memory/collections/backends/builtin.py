@@ -6,10 +6,11 @@ import numpy as np
 from django.db import transaction
 
 from agents.models import Collection, Store
+from memory.collections import stores
 from memory.collections.backends.protocol import Filter, Point, Scores
 from memory.collections.cache import index_of
 from memory.embedders.protocol import Vectors
-from memory.models import Chunk, Vector
+from memory.models import Vector
 
 
 class Builtin:
@@ -26,9 +27,7 @@ class Builtin:
 
     @transaction.atomic
     def put(self, store: Store, points: Sequence[Point]) -> None:
-        # With the collection locked, no chunk goes between the check and the insert.
-        list(Collection.objects.select_for_update(no_key=True).filter(pk=store.collection_id).values_list("pk"))
-        present = set(Chunk.objects.filter(pk__in=[point.chunk for point in points]).values_list("pk", flat=True))
+        present = stores.lock_present(store, [point.chunk for point in points])
         rows = [
             Vector(store=store, chunk_id=point.chunk, data=point.vector.astype(np.float16).tobytes())
             for point in points
