@@ -9,6 +9,14 @@ from agents.models import Member
 Scope = Literal["read", "write", "privacy", "admin"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 
+# What a member may hand on to a key. console/permissions.py says which screens each role opens.
+_SCOPES_OF: dict[str, frozenset[Scope]] = {
+    Member.Role.OWNER: frozenset({"admin"}),
+    Member.Role.DEVELOPER: frozenset({"read", "write"}),
+    Member.Role.PRIVACY_OFFICER: frozenset({"read", "write", "privacy"}),
+    Member.Role.VIEWER: frozenset(),
+}
+
 
 @dataclass(frozen=True)
 class Actor:
@@ -25,7 +33,7 @@ class Actor:
 
     @classmethod
     def of_member(cls, member: Member) -> "Actor":
-        return cls(member.workspace_id, "member", member.account.email)
+        return cls(member.workspace_id, "member", member.account.email, _SCOPES_OF[member.role])
 
     def may(self, scope: Scope) -> bool:
         return scope in self.scopes or "admin" in self.scopes

@@ -1,6 +1,7 @@
 """Keyed digests that stand in for ids, and encryption of stored secrets."""
 
 import base64
+import hashlib
 import hmac
 
 from cryptography.fernet import Fernet
@@ -16,6 +17,11 @@ def digest(workspace_id: int, *parts: str) -> str:
 
 def user_digest(workspace_id: int, user_id: str) -> str:
     return digest(workspace_id, "user", user_id)
+
+
+def fingerprint(token: str) -> str:
+    """What is stored in place of a token. With 256 random bits in the token, a fast hash is enough."""
+    return hashlib.sha256(token.encode()).hexdigest()
 
 
 def encrypt(secret: str) -> str:

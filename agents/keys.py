@@ -1,6 +1,5 @@
-"""API keys. Only a hash is stored; a key has 256 random bits, so a fast hash is enough."""
+"""API keys. Only a hash is stored."""
 
-import hashlib
 import secrets
 from collections.abc import Sequence
 from datetime import timedelta
@@ -13,7 +12,8 @@ from pydantic import Field
 from agents import audit
 from agents.actors import Actor, Scope
 from agents.agents import get_agent
-from agents.errors import NotFound, Unauthenticated
+from agents.crypto import fingerprint
+from agents.errors import Forbidden, NotFound, Unauthenticated
 from agents.models import ApiKey
 from agents.prepared import Param, prepared
 from agents.validation import Input, Name, parse
@@ -34,12 +34,13 @@ def list_keys(actor: Actor) -> QuerySet[ApiKey]:
 def create_key(*, actor: Actor, name: str, scopes: Sequence[str], agents: Sequence[str] = ()) -> tuple[ApiKey, str]:
     """The new key and its secret, which cannot be shown again. `agents` limits it to those slugs."""
     new = parse(_NewKey, {"name": name.strip(), "scopes": list(dict.fromkeys(scopes))})
+    _require_own(actor, new.scopes)
     secret = f"mc_{secrets.token_urlsafe(32)}"
     key = ApiKey.objects.create(
         workspace_id=actor.workspace_id,
         name=new.name,
         prefix=secret[:9],
-        digest=_hash(secret),
+        digest=fingerprint(secret),
         scopes=new.scopes,
         agent_ids=[get_agent(actor, slug).pk for slug in agents] or None,
     )
@@ -52,6 +53,7 @@ def revoke_key(*, actor: Actor, key_id: int) -> ApiKey:
     key = list_keys(actor).filter(pk=key_id).first()
     if key is None:
         raise NotFound("There is no such key.")
+    _require_own(actor, key.scopes)
     if key.revoked_at is None:
         key.revoked_at = timezone.now()
         key.save(update_fields=["revoked_at"])
@@ -60,7 +62,7 @@ def revoke_key(*, actor: Actor, key_id: int) -> ApiKey:
 
 
 def authenticate(secret: str) -> tuple[ApiKey, Actor]:
-    key = _by_digest().first(digest=_hash(secret))
+    key = _by_digest().first(digest=fingerprint(secret))
     if key is None:
         raise Unauthenticated("The API key is unknown or has been revoked.")
     now = timezone.now()
@@ -70,10 +72,11 @@ def authenticate(secret: str) -> tuple[ApiKey, Actor]:
     return key, Actor(key.workspace_id, "key", f"{key.name} ({key.prefix})", frozenset(key.scopes), agent_ids)
 
 
+def _require_own(actor: Actor, scopes: Sequence[Scope]) -> None:
+    if beyond := [scope for scope in scopes if not actor.may(scope)]:
+        raise Forbidden(f"Only an owner can create or revoke a key with the `{beyond[0]}` scope.")
+
+
 @prepared
 def _by_digest() -> QuerySet[ApiKey]:
     return ApiKey.objects.filter(digest=Param("digest"), revoked_at=None)
-
-
-def _hash(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()

@@ -17,6 +17,9 @@ class Workspace(models.Model):
 class Member(models.Model):
     class Role(models.TextChoices):
         OWNER = "owner"
+        DEVELOPER = "developer"
+        PRIVACY_OFFICER = "privacy_officer", "Privacy officer"
+        VIEWER = "viewer"
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="members")
     account = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
@@ -25,6 +28,25 @@ class Member(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "account"], name="one_membership")]
+
+
+class Invitation(models.Model):
+    """A link that makes one person a member. It goes when it is used, or when its sender stops being an owner."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="invitations")
+    email = models.CharField(max_length=150)
+    role = models.CharField(max_length=20, choices=Member.Role)
+    digest = models.CharField(max_length=64, unique=True)
+    sender = models.CharField(max_length=254)
+    expires_at = models.DateTimeField()
+
+
+class SignInCount(models.Model):
+    """The table of Django's database cache, in which every web process counts sign-in attempts."""
+
+    cache_key = models.CharField(max_length=255, primary_key=True)
+    value = models.TextField()
+    expires = models.DateTimeField(db_index=True)
 
 
 class ApiKey(models.Model):

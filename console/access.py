@@ -1,4 +1,4 @@
-"""Who may open a console screen. Every view but sign-in and set-up goes through `console_view`."""
+"""Who may open a console screen. Every view but those for getting in goes through `console_view`."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -12,8 +12,9 @@ from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from agents.actors import Actor
-from agents.errors import Refused
+from agents.errors import Forbidden, Refused
 from agents.models import Member, Workspace
+from console import permissions
 
 WORKSPACE_SESSION_KEY = "workspace_id"
 
@@ -25,11 +26,13 @@ class ConsoleRequest(HttpRequest):
     memberships: list[Member]
     workspace: Workspace
     actor: Actor
+    read_only: bool
+    """Whether the member may open this screen and not submit its forms."""
     htmx: HtmxDetails
 
 
 def console_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
-    """Require a signed-in member, and show a service's refusal, such as NotFound, as a page with its status.
+    """Require a signed-in member whose role allows it, and show a service's refusal as a page with its status.
 
     Responses are never stored: a page in the browser's cache would outlive an erasure.
     """
@@ -49,6 +52,7 @@ def console_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRes
         request.workspace = request.member.workspace
         request.actor = Actor.of_member(request.member)
         try:
+            _require_role(request)
             return view(request, *args, **kwargs)
         except Refused as refusal:
             response = render(request, "errors/refused.html", {"refusal": refusal}, status=refusal.status)
@@ -59,6 +63,16 @@ def console_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRes
             return response
 
     return guarded
+
+
+def _require_role(request: ConsoleRequest) -> None:
+    rule = permissions.rule(request.resolver_match.url_name if request.resolver_match else None)
+    request.read_only = request.member.role not in rule.submits
+    allowed = rule.opens if request.method in ("GET", "HEAD") else rule.submits
+    if request.member.role not in allowed:
+        request.read_only = False
+        needed = " or ".join(role.label.lower() for role in Member.Role if role in allowed)
+        raise Forbidden(f"This needs the role of {needed}. Yours is {request.member.get_role_display().lower()}.")
 
 
 def _ask_to_sign_in(request: ConsoleRequest) -> HttpResponseBase:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from django.urls import reverse
 
+from console import permissions
+
 
 class Entry(NamedTuple):
     label: str
@@ -51,6 +53,7 @@ SIDEBAR: list[tuple[str, list[Entry]]] = [
         "Workspace",
         [
             Entry("Jobs", "jobs", "activity"),
+            Entry("Team", "team", "users-round"),
             Entry("API keys", "keys", "key-round"),
             Entry("Audit log", "audit", "scroll-text"),
         ],
@@ -75,20 +78,21 @@ COLLECTION_TABS = [
 ]
 
 
-def collection_tabs(slug: str, path: str) -> list[Link]:
-    return _links(COLLECTION_TABS, path, slug)
+def collection_tabs(slug: str, path: str, role: str) -> list[Link]:
+    return _links(COLLECTION_TABS, path, role, slug)
 
 
-def sidebar(path: str) -> list[tuple[str, list[Link]]]:
-    return [(heading, _links(entries, path)) for heading, entries in SIDEBAR]
+def sidebar(path: str, role: str) -> list[tuple[str, list[Link]]]:
+    return [(heading, links) for heading, entries in SIDEBAR if (links := _links(entries, path, role))]
 
 
-def agent_tabs(slug: str, path: str) -> list[Link]:
-    return _links(AGENT_TABS, path, slug)
+def agent_tabs(slug: str, path: str, role: str) -> list[Link]:
+    return _links(AGENT_TABS, path, role, slug)
 
 
-def _links(entries: list[Entry], path: str, *args: str) -> list[Link]:
+def _links(entries: list[Entry], path: str, role: str, *args: str) -> list[Link]:
     """The current link is the longest one that the path lies under."""
+    entries = [entry for entry in entries if permissions.may_open(role, entry.url_name)]
     urls = [reverse(entry.url_name, args=args) for entry in entries]
     current = max((url for url in urls if f"{path}/".startswith(f"{url}/")), key=len, default=None)
     return [Link(entry.label, url, url == current, entry.icon) for entry, url in zip(entries, urls, strict=True)]

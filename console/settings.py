@@ -6,6 +6,7 @@ from typing import Any
 
 import platformdirs
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 
 from console import environment as env
 
@@ -120,6 +121,11 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django.contrib.humanize",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -142,6 +148,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
 ]
 
@@ -185,9 +192,10 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-LOGIN_URL = "sign-in"
+# Signing in
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
-LOGOUT_REDIRECT_URL = "sign-in"
 # Browsers share cookies between ports, so Django's usual names would clash with other apps on localhost.
 SESSION_COOKIE_NAME = "memory_console_session"
 CSRF_COOKIE_NAME = "memory_console_csrf"
@@ -196,6 +204,42 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+
+ACCOUNT_ADAPTER = "console.sign_in.Accounts"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_FORMS = {"login": "console.forms.auth.SignInForm"}
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_RATE_LIMITS = {"login": "30/m/ip", "login_failed": "10/m/ip,5/5m/key"}
+# Only the counts of sign-in attempts are kept here.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "agents_signincount",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+
+MFA_ADAPTER = "console.sign_in.SecondFactor"
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER = "Memory Console"
+MFA_TOTP_TOLERANCE = 1
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+
+OIDC_NAME = env.text("MEMORY_OIDC_NAME", "single sign-on")
+OIDC_ISSUER = env.url("MEMORY_OIDC_ISSUER", ("https", "http")).rstrip("/")
+_oidc = {
+    "provider_id": "oidc",
+    "name": OIDC_NAME,
+    "client_id": env.text("MEMORY_OIDC_CLIENT_ID"),
+    "secret": env.text("MEMORY_OIDC_CLIENT_SECRET"),
+    "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True},
+}
+if OIDC_ISSUER and not _oidc["client_id"]:
+    raise ImproperlyConfigured("MEMORY_OIDC_CLIENT_ID must be set when MEMORY_OIDC_ISSUER is.")
+SOCIALACCOUNT_ADAPTER = "console.sign_in.SingleSignOn"
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_oidc] if OIDC_ISSUER else []}}
+# A link and not a form, since the content security policy lets no form lead to another host.
+SOCIALACCOUNT_LOGIN_ON_GET = True
 
 # REST API
 

@@ -1,17 +1,11 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from console.views import agents, audit, auth, configuration, definitions, keys, overview, sources
+from console.views import agents, audit, configuration, definitions, keys, overview, sources
 
 # No slug starts with an underscore, so `_new` can never hide an agent or a definition.
 urlpatterns = [
     path("", include("memory.api.urls")),
     path("", overview.overview, name="overview"),
-    path("setup/<str:token>", auth.setup, name="setup"),
-    path("sign-in", auth.sign_in, name="sign-in"),
-    path("sign-out", LogoutView.as_view(), name="sign-out"),
-    path("account", auth.account, name="account"),
-    path("account/workspace", auth.switch_workspace, name="switch-workspace"),
     path("agents", agents.index, name="agents"),
     path("agents/_new", agents.create, name="agent-create"),
     path("agents/<slug:agent>", agents.edit, name="agent"),
@@ -34,4 +28,5 @@ urlpatterns = [
     path("", include("console.views.people_urls")),
     path("", include("console.views.provider_urls")),
     path("", include("console.views.workflow_urls")),
+    path("", include("console.views.team_urls")),
 ]

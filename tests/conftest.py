@@ -22,9 +22,9 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
-def _member(workspace, email):
+def _member(workspace, email, role=Member.Role.OWNER):
     account = User.objects.create_user(email, email, "a long enough password")
-    return Member.objects.create(workspace=workspace, account=account, role=Member.Role.OWNER)
+    return Member.objects.create(workspace=workspace, account=account, role=role)
 
 
 def _signed_in(member):
@@ -61,6 +61,12 @@ def owner(workspace):
 @pytest.fixture
 def console(owner):
     return _signed_in(owner)
+
+
+@pytest.fixture
+def teammate(owner):
+    """`teammate(role)` is the signed-in browser of a new member of the owner's workspace."""
+    return lambda role: _signed_in(_member(owner.workspace, f"{role}@example.net", role))
 
 
 @pytest.fixture

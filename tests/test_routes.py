@@ -1,11 +1,6 @@
 """The route walk: every method of every route, called with one workspace's ids by people who are not in it."""
 
-from contextlib import contextmanager
-from copy import deepcopy
-from types import SimpleNamespace
-
 import pytest
-from django.db import connection
 from django.http import HttpResponse
 from django.test import Client
 from django.urls import path
@@ -13,11 +8,9 @@ from django.urls import path
 from agents.models import Agent, AuditEntry
 from console.access import console_view
 from console.urls import urlpatterns
-from memory.traces import recording
-from tests.memory.api.routes import METHODS, all_routes, populate
-from tests.memory.api.tables import rows_under, undone
-
-SECRET = "Biscuit"
+from tests.memory.api.routes import all_routes, populate
+from tests.memory.api.tables import rows_under
+from tests.walking import harm, populated, walk
 
 # The only routes that answer a stranger with anything but a request to sign in or send a key.
 OPEN = {
@@ -25,72 +18,23 @@ OPEN = {
     "/api/v1/docs",
     "/api/v1/schema",
     "/healthz",
+    "/join/{token}",
     "/readyz",
     "/setup/{token}",
     "/sign-in",
+    "/sign-in/code",
+    "/sign-in/{provider_id}/callback",
+    "/sign-in/{provider_id}/start",
     "/sign-out",
 }
 
-# Enough for the console's forms that delete or switch, so that a POST which got past a guard would take effect.
-FORM = {"confirm": "support", "workspace": "default", "name": "Changed", "tag": "facts", "remove": "profile-extraction"}
+# These take no id. tests/console/views/test_auth.py goes through them.
+NEED_A_SECOND_FACTOR = {"/account/recovery-codes", "/account/two-step/off"}
 
 
 @pytest.fixture
 def victim(workspace, owner):
-    ids = populate(workspace, SECRET)
-    return SimpleNamespace(workspace=workspace, ids=ids, rows=rows_under(workspace))
-
-
-@contextmanager
-def noting_writes():
-    writes = []
-
-    def note(execute, sql, *rest):
-        if not sql.startswith(("SELECT", "SAVEPOINT", "RELEASE", "ROLLBACK")):
-            writes.append(sql)
-        return execute(sql, *rest)
-
-    with connection.execute_wrapper(note):
-        yield writes
-
-
-def send(client, method, route, ids):
-    url = route.url(ids)
-    if url.startswith("/api/"):
-        return getattr(client, method.lower())(url, route.body(method) or {}, content_type="application/json")
-    return client.post(url, FORM) if method == "POST" else client.generic(method, url)
-
-
-def walk(client, victim, routes=None):
-    """What each call showed of the victim and did to it. Each is undone, so that all meet the same data."""
-    visits, cookies = [], client.cookies
-    for route in routes or all_routes():
-        for method in METHODS:
-            client.cookies = deepcopy(cookies)
-            recording.buffer.clear()
-            with undone(), noting_writes() as writes:
-                response = send(client, method, route, victim.ids)
-                target = response.get("Location", "")
-                turned_away = response.status_code == 401 or target.startswith("/sign-in?")
-                shown = [response, client.get(target)] if target and not turned_away else [response]
-                text = "".join(f"{each.headers}{each.getvalue().decode(errors='replace')}" for each in shown)
-                changed = bool(writes) and rows_under(victim.workspace) != victim.rows
-            visits.append(
-                SimpleNamespace(
-                    route=route,
-                    name=f"{method} {route.pattern}",
-                    status=response.status_code,
-                    turned_away=turned_away,
-                    leaked=SECRET.lower() in text.lower(),
-                    changed=changed,
-                )
-            )
-    return visits
-
-
-def harm(visits):
-    kinds = {"leaks": lambda v: v.leaked, "changes": lambda v: v.changed, "crashes": lambda v: v.status >= 500}
-    return [f"{visit.name} {kind}" for visit in visits for kind, happened in kinds.items() if happened(visit)]
+    return populated(workspace)
 
 
 def open_to_strangers(visits):
@@ -104,7 +48,7 @@ def test_the_workspaces_own_people_reach_every_route_with_these_ids(victim, api,
     by_key = walk(api.client, victim, [route for route in guarded if route.pattern.startswith("/api/")])
     by_member = walk(console, victim, [route for route in guarded if not route.pattern.startswith("/api/")])
     reached = {visit.route for visit in by_key + by_member if visit.status < 400 and not visit.turned_away}
-    assert [route.pattern for route in guarded if route not in reached] == []
+    assert {route.pattern for route in guarded if route not in reached} == NEED_A_SECOND_FACTOR
     assert [visit.name for visit in by_key + by_member if visit.status >= 500] == []
     assert {"GET /api/v1/agents leaks", "DELETE /api/v1/agents/{agent} changes"} <= set(harm(by_key))
     assert {"GET /users/{space_id} leaks", "POST /agents/{agent}/delete changes"} <= set(harm(by_member))

@@ -1,10 +1,10 @@
 from typing import Any
 
+from allauth.account.forms import LoginForm
 from django import forms
-from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import User
 
-from agents import members
+from agents import accounts
 from console.forms.base import ServiceForm
 from console.forms.fields import password_field
 
@@ -14,12 +14,14 @@ def _email_field() -> forms.CharField:
     return forms.CharField(label="E-mail address", widget=widget)
 
 
-class SignInForm(AuthenticationForm):
-    username = _email_field()
-    error_messages = AuthenticationForm.error_messages | {"invalid_login": "The e-mail address or password is wrong."}
+class SignInForm(LoginForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["login"] = _email_field()
+        self.fields["password"] = password_field("Password", autocomplete="current-password")
 
-    def clean_username(self) -> str:
-        return members.username_of(self.cleaned_data["username"])
+    def clean_login(self) -> str:
+        return accounts.username_of(self.cleaned_data["login"])
 
 
 class NewPasswordForm(ServiceForm):

@@ -8,12 +8,14 @@ from django import template
 from django.forms import BoundField
 from django.template import Context
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils import dateformat, timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 from lucide.templatetags.lucide import lucide
 
-from console import navigation
+from console import navigation, permissions
+from console.access import ConsoleRequest
 
 register = template.Library()
 
@@ -67,17 +69,19 @@ def _exact(at: datetime) -> str:
 @register.inclusion_tag("components/sidebar.html", takes_context=True)
 def sidebar(context: Context) -> dict[str, Any]:
     request = context["request"]
-    return {"request": request, "sections": navigation.sidebar(request.path)}
+    return {"request": request, "sections": navigation.sidebar(request.path, request.member.role)}
 
 
 @register.inclusion_tag("components/tabs.html", takes_context=True)
 def agent_tabs(context: Context, slug: str) -> dict[str, Any]:
-    return {"label": "Agent", "tabs": navigation.agent_tabs(slug, context["request"].path)}
+    request = context["request"]
+    return {"label": "Agent", "tabs": navigation.agent_tabs(slug, request.path, request.member.role)}
 
 
 @register.inclusion_tag("components/tabs.html", takes_context=True)
 def collection_tabs(context: Context, slug: str) -> dict[str, Any]:
-    return {"label": "Collection", "tabs": navigation.collection_tabs(slug, context["request"].path)}
+    request = context["request"]
+    return {"label": "Collection", "tabs": navigation.collection_tabs(slug, request.path, request.member.role)}
 
 
 @register.simple_tag
@@ -85,8 +89,28 @@ def badge(text: object, tone: str = "neutral", icon: str = "") -> str:
     return _component("badge", text=text, tone=tone, icon=icon)
 
 
-@register.simple_tag
-def button(text: str, style: str = "", href: str = "", icon: str = "") -> str:
+@register.filter
+def may_open(request: ConsoleRequest, url_name: str) -> bool:
+    return permissions.may_open(request.member.role, url_name)
+
+
+def _may_follow(context: Context, href: str) -> bool:
+    member = getattr(context.get("request"), "member", None)
+    return not href or member is None or permissions.may_follow(member.role, href)
+
+
+@register.simple_block_tag(takes_context=True)
+def link(context: Context, content: str, url_name: str, *args: object, style: str = "") -> str:
+    """A link, or only its text for a member who may not follow it."""
+    if not may_open(context["request"], url_name):
+        return format_html('<span class="{}">{}</span>', style.replace("row-link", ""), content)
+    return format_html('<a class="{}" href="{}">{}</a>', style, reverse(url_name, args=args), content)
+
+
+@register.simple_tag(takes_context=True)
+def button(context: Context, text: str, style: str = "", href: str = "", icon: str = "") -> str:
+    if not _may_follow(context, href):
+        return ""
     return _component("button", text=text, style=style, href=href, icon=icon)
 
 
@@ -97,8 +121,9 @@ def field(field: BoundField, inline: bool = False) -> str:
     return _component("field", field=field, control=control, inline=inline or toggle)
 
 
-@register.simple_tag
-def stat(label: str, value: object, icon: str = "", href: str = "", hint: str = "") -> str:
+@register.simple_tag(takes_context=True)
+def stat(context: Context, label: str, value: object, icon: str = "", href: str = "", hint: str = "") -> str:
+    href = href if _may_follow(context, href) else ""
     return _component("stat", label=label, value=value, icon=icon, href=href, hint=hint)
 
 
@@ -170,4 +195,4 @@ def filter_bar(context: Context, content: str, label: str, target: str = "") -> 
 
 @register.simple_block_tag
 def danger_zone(content: str, title: str, text: str) -> str:
-    return _component("danger_zone", content=content, title=title, text=text)
+    return _component("danger_zone", content=content, title=title, text=text) if content.strip() else ""

@@ -1,16 +1,23 @@
-"""Setting up the first owner, signing in, and a member's own account."""
+"""Getting in: setting up the first owner, accepting an invitation, and signing in."""
 
+from collections.abc import Callable
+
+from allauth.account.views import LoginView
+from django.conf import settings
 from django.contrib import auth, messages
-from django.contrib.auth.views import LoginView
-from django.http import HttpRequest, HttpResponse
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
+from requests import RequestException
 
-from agents import members
+from agents import invitations, members
 from agents.errors import NotFound
-from console.access import WORKSPACE_SESSION_KEY, ConsoleRequest, console_view
-from console.forms.auth import ChangePasswordForm, SetupForm, SignInForm
+from agents.models import Member
+from console.access import WORKSPACE_SESSION_KEY
+from console.forms.auth import NewPasswordForm, SetupForm
+from console.forms.base import ServiceForm
+from console.sign_in import INVITATION_SESSION_KEY
 
 
 @never_cache
@@ -25,40 +32,57 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
         )
     except NotFound:
         return render(request, "auth/setup_closed.html", status=404)
-    if owner is None:
-        return render(request, "auth/setup.html", {"form": form}, status=form.status)
-    auth.login(request, owner.account)
-    request.session[WORKSPACE_SESSION_KEY] = owner.workspace_id
-    return redirect("overview")
+    return _enter(request, owner) if owner else render(request, "auth/setup.html", {"form": form}, status=form.status)
+
+
+@never_cache
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    account = request.user
+    try:
+        invitation = invitations.find(token)
+        if isinstance(account, User):
+            form = ServiceForm.of(request)
+            member = form.submit(lambda: invitations.accept(token=token, account=account))
+        else:
+            form = NewPasswordForm.of(request)
+            member = form.submit(
+                lambda: invitations.accept_as_newcomer(token=token, password=form.cleaned_data["password"])
+            )
+    except NotFound:
+        return render(request, "auth/join_closed.html", status=404)
+    if member:
+        return _enter(request, member)
+    if settings.OIDC_ISSUER:
+        request.session[INVITATION_SESSION_KEY] = token
+    context = {"form": form, "invitation": invitation, "known": invitations.has_account(invitation)}
+    return render(request, "auth/join.html", context | single_sign_on(), status=form.status)
 
 
 def sign_in(request: HttpRequest) -> HttpResponse:
-    view = LoginView.as_view(
-        template_name="auth/sign_in.html",
-        authentication_form=SignInForm,
-        extra_context={"awaits_owner": members.setup_token() is not None},
-    )
-    return view(request)  # type: ignore[return-value]
+    context = {"awaits_owner": members.setup_token() is not None, **single_sign_on()}
+    response: HttpResponse = LoginView.as_view(template_name="auth/sign_in.html", extra_context=context)(request)
+    return response
 
 
-@console_view
-def account(request: ConsoleRequest) -> HttpResponse:
-    form = ChangePasswordForm.of(request, account=request.member.account)
-    form.submit(lambda: members.change_password(member=request.member, password=form.cleaned_data["password"]))
-    if not form.is_valid():
-        return render(request, "auth/account.html", {"form": form}, status=form.status)
-    # Django keeps this session only if `request.user` carries the new password's hash.
-    request.user = request.member.account
-    auth.update_session_auth_hash(request, request.member.account)
-    messages.success(request, "Password changed. Your other browsers are signed out.")
-    return redirect("account")
+def single_sign_on() -> dict[str, str]:
+    return {"identity_provider": settings.OIDC_NAME if settings.OIDC_ISSUER else ""}
 
 
-@console_view
-@require_POST
-def switch_workspace(request: ConsoleRequest) -> HttpResponse:
-    for member in request.memberships:
-        if member.workspace.slug == request.POST.get("workspace"):
-            request.session[WORKSPACE_SESSION_KEY] = member.workspace_id
-            return redirect("overview")
-    raise NotFound("You are not a member of that workspace.")
+def reaching_provider(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    """allauth lets a failure to fetch the provider's configuration become a 500."""
+
+    def guarded(request: HttpRequest, provider_id: str) -> HttpResponseBase:
+        try:
+            return view(request, provider_id)
+        except RequestException:
+            messages.error(request, "The identity provider cannot be reached. Check MEMORY_OIDC_ISSUER.")
+            return redirect("account_login")
+
+    return guarded
+
+
+def _enter(request: HttpRequest, member: Member) -> HttpResponse:
+    if not request.user.is_authenticated:
+        auth.login(request, member.account)
+    request.session[WORKSPACE_SESSION_KEY] = member.workspace_id
+    return redirect("overview")

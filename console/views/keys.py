@@ -21,7 +21,7 @@ def index(request: ConsoleRequest) -> HttpResponse:
 
 @console_view
 def create(request: ConsoleRequest) -> HttpResponse:
-    form = KeyForm.of(request, agents=agents.list_agents(request.actor))
+    form = KeyForm.of(request, actor=request.actor, agents=agents.list_agents(request.actor))
     if created := form.submit(lambda: keys.create_key(actor=request.actor, **form.cleaned_data)):
         # No redirect: carrying the secret across one would mean storing it in the session or a cookie.
         key, secret = created

@@ -40,17 +40,21 @@ def rest(service):
     return service.client()
 
 
+def create_owner(page):
+    page.get_by_label("E-mail address").fill(OWNER["email"])
+    page.get_by_label("New password", exact=True).fill(OWNER["password"])
+    page.get_by_label("Repeat the new password").fill(OWNER["password"])
+    page.get_by_role("button", name="Create account").click()
+    page.get_by_role("heading", name="Overview").wait_for()
+
+
 @pytest.fixture(scope="package")
 def signed_in(browser, service):
     """The cookies of the owner, who is created through the link that `serve` printed."""
     with browser.new_context() as context:
         page = context.new_page()
         page.goto(service.setup_link)
-        page.get_by_label("E-mail address").fill(OWNER["email"])
-        page.get_by_label("New password", exact=True).fill(OWNER["password"])
-        page.get_by_label("Repeat the new password").fill(OWNER["password"])
-        page.get_by_role("button", name="Create account").click()
-        page.get_by_role("heading", name="Overview").wait_for()
+        create_owner(page)
         return context.storage_state()
 
 
@@ -88,12 +92,13 @@ def page(open_page):
 
 @pytest.fixture(scope="package")
 def violations():
-    """`violations(page)` lists what axe finds wrong with the page as it is now."""
+    """`violations(page)` lists what axe finds wrong with the page as it is now, by all rules or the named ones."""
     axe = Axe()
 
-    def violations(page):
+    def violations(page, *only):
         # Preloading would fetch stylesheets a second time, for rules that we do not run.
-        found = axe.run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+        options = {"resultTypes": ["violations"], "preload": False} | ({"runOnly": list(only)} if only else {})
+        found = axe.run(page, options=options).response["violations"]
         return [(rule["id"], node["html"][:200]) for rule in found for node in rule["nodes"]]
 
     return violations

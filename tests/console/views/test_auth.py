@@ -1,10 +1,17 @@
+import time
+from datetime import timedelta
+
 import pytest
+from allauth.mfa.models import Authenticator
+from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from django.contrib.auth.models import User
+from django.core.management import CommandError, call_command
 from django.test import Client
+from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains, assertRedirects
 
 from agents import members
-from agents.models import Member
+from agents.models import AuditEntry, Member
 from agents.workspaces import ensure_workspace
 
 pytestmark = pytest.mark.django_db
@@ -41,8 +48,8 @@ def test_a_mistake_in_the_setup_is_shown_beside_its_field(client, changes, field
 def test_signing_in_and_out(client):
     set_up(Client())
     assertRedirects(client.get("/keys"), "/sign-in?next=/keys")
-    assertContains(client.post("/sign-in", {"username": "olive@example.org", "password": "no"}), "is wrong")
-    typed = {"username": " OLIVE@example.org ", "password": PASSWORD, "next": "/keys"}
+    assertContains(client.post("/sign-in", {"login": "olive@example.org", "password": "no"}), "is wrong")
+    typed = {"login": " OLIVE@example.org ", "password": PASSWORD, "next": "/keys"}
     assertRedirects(client.post("/sign-in", typed), "/keys")
     client.post("/sign-out")
     assert client.get("/keys").status_code == 302
@@ -78,3 +85,89 @@ def test_a_member_switches_only_among_their_own_workspaces(client):
     client.post("/account/workspace", {"workspace": "second"})
     assert client.post("/account/workspace", {"workspace": "foreign"}).status_code == 404
     assertContains(client.get("/"), "the Second workspace")
+
+
+def attempt(password, address="10.0.0.1", login="olive@example.org", **headers):
+    return Client(REMOTE_ADDR=address).post("/sign-in", {"login": login, "password": password}, headers=headers)
+
+
+def test_an_account_takes_five_wrong_passwords_in_five_minutes_from_anywhere(time_machine):
+    set_up(Client())
+    for number in range(5):
+        assertContains(attempt("no", f"10.0.0.{number}", host=f"localhost:{8000 + number}"), "is wrong")
+    assertContains(attempt(PASSWORD, "10.0.1.1"), "Too many failed attempts")
+    time_machine.move_to(timezone.now() + timedelta(minutes=6))
+    assert attempt(PASSWORD).status_code == 302
+
+
+def test_an_address_takes_ten_wrong_passwords_a_minute_for_any_accounts():
+    set_up(Client())
+    for number in range(10):
+        assertContains(attempt("no", login=f"guess{number}@example.org"), "is wrong")
+    assertContains(attempt(PASSWORD), "Too many failed attempts")
+    assert attempt(PASSWORD, "10.0.0.2").status_code == 302
+
+
+def code_for(secret):
+    return format_hotp_value(hotp_value(secret, int(time.time()) // 30))
+
+
+@pytest.fixture
+def two_step(client, time_machine, django_capture_on_commit_callbacks):
+    """Olive turns on two-step sign-in. Returns its secret and her recovery codes."""
+    set_up(client)
+    asked = client.get("/account/two-step")["Location"]
+    assert asked.startswith("/account/confirm")
+    assertContains(client.get(asked), "Confirm that it is you")
+    secret = client.post(asked, {"password": PASSWORD}, follow=True).context["form"].secret
+    assertContains(client.post("/account/two-step", {"code": "000"}), "Incorrect code")
+    with django_capture_on_commit_callbacks(execute=True):
+        codes = client.post("/account/two-step", {"code": code_for(secret)}, follow=True).context["unused_codes"]
+    time_machine.move_to(timezone.now() + timedelta(minutes=2))
+    return secret, codes
+
+
+def after_password():
+    browser = Client()
+    typed = {"login": "olive@example.org", "password": PASSWORD, "next": "/keys"}
+    assertRedirects(browser.post("/sign-in", typed), "/sign-in/code")
+    return browser
+
+
+def test_with_two_step_sign_in_a_password_is_not_enough(two_step):
+    secret, _ = two_step
+    browser = after_password()
+    assertContains(browser.post("/sign-in/code", {"code": "000000"}), "Incorrect code")
+    assertRedirects(browser.post("/sign-in/code", {"code": code_for(secret)}), "/keys")
+    assert after_password().get("/keys").status_code == 302
+    assert secret not in str(list(Authenticator.objects.values()))
+
+
+def test_a_recovery_code_works_once(two_step):
+    code = {"code": two_step[1][0]}
+    assertRedirects(after_password().post("/sign-in/code", code), "/keys")
+    assertContains(after_password().post("/sign-in/code", code), "Incorrect code")
+
+
+def test_guessing_codes_is_limited(two_step):
+    browser = after_password()
+    for _ in range(5):
+        browser.post("/sign-in/code", {"code": "000000"})
+    assertContains(browser.post("/sign-in/code", {"code": code_for(two_step[0])}), "Too many")
+
+
+def test_two_step_sign_in_can_be_turned_off_and_both_are_recorded(client, two_step):
+    assertContains(client.get("/account/recovery-codes/new"), "Make new recovery codes?")
+    assertRedirects(client.post("/account/two-step/off"), "/account")
+    assert attempt(PASSWORD)["Location"] == "/"
+    recorded = set(AuditEntry.objects.values_list("action", flat=True))
+    assert {"member.add_second_factor", "member.remove_second_factor", "member.sign_in"} <= recorded
+
+
+def test_the_operator_lets_someone_back_in(client, two_step):
+    password = call_command("resetpassword", " Olive@example.org")
+    assert client.get("/").status_code == 302
+    assertContains(attempt(PASSWORD), "is wrong")
+    assert attempt(password)["Location"] == "/"
+    with pytest.raises(CommandError, match="No account"):
+        call_command("resetpassword", "nobody@example.org")

@@ -4,9 +4,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
+from agents import invitations
+from agents.actors import Actor
 from memory.facts import learning
 from memory.models import Conversation, Delivery, Document, Fact, Job
 from memory.traces import recording
@@ -62,6 +65,7 @@ class Route:
     pattern: str
     """Such as `/api/v1/agents/{agent}`."""
     view: Any
+    name: str | None = None
 
     @property
     def parameters(self):
@@ -89,7 +93,7 @@ def all_routes(patterns=None, prefix="/"):
         if isinstance(each, URLResolver):
             yield from all_routes(each.url_patterns, pattern)
         else:
-            yield Route(pattern, each.callback)
+            yield Route(pattern, each.callback, each.name)
 
 
 def operations():
@@ -106,7 +110,9 @@ def populate(workspace, marker):
     """Fills a workspace through the API, with `marker` in all its text. Returns an id for each route parameter.
 
     Those ids are free of the marker, because a refusal may repeat them. Other rows have it in their ids too.
+    What users say, and their ids, have `Private` after the marker.
     """
+    private = f"{marker}Private"
     api = Api(workspace)
     api.key.name = marker
     api.key.save()
@@ -114,30 +120,30 @@ def populate(workspace, marker):
     api.post("/definitions", {"id": "pets", "name": marker, "instructions": marker})
     api.post("/agents", {"id": "support", "name": marker, "system_prompt": marker, **ALL_SOURCES})
     api.post("/agents", {"id": marker})
-    said = {"id": "m1", "role": "user", "content": f"I have a greyhound called {marker}."}
-    api.say(said, "What a good name.", *[f"I worked in {marker} for {n} years." for n in range(2, 12)], flush=True)
-    api.say(marker, conversation=marker, user=marker)
-    api.say(marker, conversation="c2", user="leaver")
+    said = {"id": "m1", "role": "user", "content": f"I have a greyhound called {private}."}
+    api.say(said, "What a good name.", *[f"I worked in {private} for {n} years." for n in range(2, 12)], flush=True)
+    api.say(private, conversation=private, user=private)
+    api.say(private, conversation="c2", user="leaver")
     api.patch("/agents/support", {"retention": {"auto_delete_on_user_request": False}})
     erasure = api.delete("/agents/support/memory/users/leaver", expect=202)
     api.patch("/agents/support", {"retention": {"auto_delete_on_user_request": True}})
     user = "/agents/support/memory/users/ada"
-    api.patch(user, {"user": {"name": marker}, "user_attributes": {"note": marker}, "preferences": {"tone": marker}})
-    fact = api.post(f"{user}/facts", {"text": f"Lives in {marker}."})
-    replaced = api.post(f"{user}/facts", {"text": f"Lives near {marker}."})
+    api.patch(user, {"user": {"name": private}, "user_attributes": {"note": private}, "preferences": {"tone": private}})
+    fact = api.post(f"{user}/facts", {"text": f"Lives in {private}."})
+    replaced = api.post(f"{user}/facts", {"text": f"Lives near {private}."})
     api.post("/collections", {"id": "docs", "name": marker})
     api.post(
-        "/collections/docs/documents", {"id": "guide", "title": marker, "text": f"Parcels of {marker} take a day."}
+        "/collections/docs/documents", {"id": "guide", "title": private, "text": f"Parcels of {private} take a day."}
     )
-    api.post("/runs", {"id": "r1", "workflow": marker})
+    api.post("/runs", {"id": "r1", "workflow": private})
     api.put("/agents/support/state/count", {"value": 1})
-    api.put(f"/agents/support/state/{marker}?user_id=ada&run_id=r1&memory_type=shared", {"value": marker})
+    api.put(f"/agents/support/state/{private}?user_id=ada&run_id=r1&memory_type=shared", {"value": private})
     recording.flush()
     access = api.post("/privacy/requests", {"kind": "access", "user_id": "ada"}, expect=202)
     rectification = api.post(
-        "/privacy/requests", {"kind": "rectification", "user_id": "ada", "contact": marker}, expect=202
+        "/privacy/requests", {"kind": "rectification", "user_id": "ada", "contact": private}, expect=202
     )
-    api.request("PUT", f"/privacy/users/{marker}-held/hold", {"reason": marker}, expect=200)
+    api.request("PUT", f"/privacy/users/{private}-held/hold", {"reason": private}, expect=200)
     work()
     # After the jobs have run, and for an event that no test causes, so that nothing is ever sent.
     hook = {"id": "crm", "url": f"https://receiver.invalid/{marker}", "events": ["objection.lifted"]}
@@ -149,7 +155,12 @@ def populate(workspace, marker):
     learning.supersede(old.space, old, Fact.objects.get(uid=fact["id"]))
     conversation = Conversation.objects.get(agent__workspace=workspace, key="c1")
     failed = Job.objects.create(workspace=workspace, kind="embed", space=conversation.space, state="failed")
+    invitation, _ = invitations.invite(actor=Actor.system(workspace.pk), email=f"{marker}@example.org", role="viewer")
+    colleague = User.objects.create_user(f"{marker}@example.com", f"{marker}@example.com")
     return {
+        "invitation_id": invitation.pk,
+        "member_id": workspace.members.create(account=colleague, role="viewer").pk,
+        "provider_id": "oidc",
         "access": access["id"],
         "agent": "support",
         "delivery": str(delivery.uid),
@@ -160,7 +171,7 @@ def populate(workspace, marker):
         "key": "count",
         "run": "r1",
         "run_id": workspace.runs.get().pk,
-        "value_id": workspace.state.get(key=marker).pk,
+        "value_id": workspace.state.get(key=private).pk,
         "rectification": rectification["id"],
         "subject": conversation.space.person.digest,
         "webhook": "crm",
