@@ -98,7 +98,9 @@ def violations():
     def violations(page, *only):
         # Preloading would fetch stylesheets a second time, for rules that we do not run.
         options = {"resultTypes": ["violations"], "preload": False} | ({"runOnly": list(only)} if only else {})
-        found = axe.run(page, options=options).response["violations"]
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(axe.axe_script)
+        found = page.evaluate("async options => (await axe.run(options)).violations", options)
         return [(rule["id"], node["html"][:200]) for rule in found for node in rule["nodes"]]
 
     return violations

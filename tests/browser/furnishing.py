@@ -31,6 +31,7 @@ def furnish(service, page, check, owner):
     service.wait_idle(rest)
 
     page.goto("/privacy/requests/_new")
+    page.locator("[name=kind][value=rectification]").check()
     submit("Find the person", contact="asker")
     check()
     page.goto("/keys/_new")

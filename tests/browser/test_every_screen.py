@@ -39,11 +39,13 @@ _CONTROLS = "a[href], button, input:not([type=hidden]), select, textarea, summar
 # Marks what a mouse could use. Of a group of radio buttons, Tab visits one and the arrow keys the rest.
 _MARK = f"""() => {{
   const shown = [...document.querySelectorAll("{_CONTROLS}")]
-    .filter(e => e.checkVisibility() && !e.matches(":disabled"));
+    .filter(e => e.checkVisibility() && !e.matches(":disabled, [aria-hidden]"));
   window.unvisited = new Set(shown);
   window.unmarked = new Set();
+  // A part of the page that refreshes itself has new elements with the old ids.
+  const same = (a, b) => a === b || (a.id && a.id === b.id) || (a.type === "radio" && a.name === b.name);
   document.addEventListener("focusin", ({{target}}) => {{
-    for (const e of shown) if (e === target || (e.type === "radio" && e.name === target.name)) unvisited.delete(e);
+    for (const e of shown) if (same(e, target)) unvisited.delete(e);
     const marked = e => [null, "::after"].some(part => {{
       const style = getComputedStyle(e, part);
       return style.outlineStyle !== "none" || style.boxShadow !== "none";
@@ -134,9 +136,10 @@ def test_the_checks_find_a_planted_fault_of_each_kind(page, violations, service)
     page.evaluate("""() => {
       const wide = Object.assign(document.createElement("button"), {tabIndex: -1});
       wide.style.minWidth = "900px";
-      document.querySelector("main").append(wide, document.createElement("script"));
-      document.querySelector("h1").style.color = "#222";
+      const dim = Object.assign(document.createElement("p"), {textContent: "Hard to read in the dark"});
+      dim.style.color = "#3a3a3a";
+      document.querySelector("main").append(wide, dim, document.createElement("script"));
     }""")
     inspector.check()
     for kind in ("has inline code", "in light", "cannot be reached", "in the dark", "too wide"):
-        assert any(kind in problem for problem in inspector.problems), kind
+        assert any(kind in problem for problem in inspector.problems), (kind, inspector.problems)
