@@ -1,16 +1,16 @@
-"""What agents, collections, definitions and providers share: each has a slug that is unique in its workspace."""
+"""What agents, collections, definitions, providers and webhooks share: a slug that is unique in its workspace."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Agent, Collection, Definition, Provider
 from agents.validation import is_slug, merge, require_object
 
-Item = TypeVar("Item", Agent, Collection, Definition, Provider)
+Item = TypeVar("Item", bound=Model)
 
 
 def find(items: QuerySet[Item], slug: str) -> Item:
@@ -26,12 +26,12 @@ def missing(noun: str, slug: str) -> NotFound:
     return NotFound(f"There is no {noun} “{slug}”.")
 
 
-def save(item: Item) -> None:
+def save(item: Model) -> None:
     try:
         with transaction.atomic():
             item.save()
     except IntegrityError:
-        problem = f"The {item._meta.verbose_name} “{item.slug}” already exists."
+        problem = f"The {item._meta.verbose_name} “{item.serializable_value('slug')}” already exists."
         raise Conflict(problem, {"id": [problem]}) from None
 
 

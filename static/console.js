@@ -52,6 +52,17 @@ document.addEventListener("input", ({ target }) => {
   if (chosen && suggested) size.value = chosen.dataset.window;
 });
 
+document.addEventListener("change", ({ target }) => {
+  const all = target.form?.querySelector("[data-select-all]");
+  if (!all) return;
+  const boxes = [...target.form.querySelectorAll("[name=selected]")];
+  if (target === all) for (const box of boxes) box.checked = all.checked;
+  const ticked = boxes.filter((box) => box.checked).length;
+  all.checked = ticked === boxes.length;
+  all.indeterminate = ticked > 0 && !all.checked;
+  target.form.querySelector("[data-selected]").textContent = ticked ? `${ticked} selected` : "";
+});
+
 document.addEventListener("DOMContentLoaded", () => {
   markTheme();
   document.querySelector("[aria-invalid=true]")?.focus();

@@ -8,14 +8,18 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from agents import agents, audit, definitions, keys
+from agents import agents, audit, collections, definitions, keys
 from agents.actors import Actor
 from agents.models import Agent
 from agents.workspaces import ensure_workspace
+from console.demo import traffic
+from memory.collections import documents
 from memory.conversations import appending, reading, sessions
 from memory.facts import editing, learning
-from memory.models import Conversation, Fact, Space
+from memory.models import Fact
 from memory.people import profiles, spaces
+from memory.state import addresses, runs, writing
+from memory.traces import recording
 
 _LOADED = "demo.load"
 _BETWEEN_MESSAGES = timedelta(seconds=45)
@@ -31,6 +35,11 @@ def load() -> None:
     for copy in data["definitions"]:
         original = definitions.describe(definitions.get_definition(actor, copy.pop("copy_of")))
         definitions.create_definition(actor=actor, data=original | copy)
+    for each in data["collections"]:
+        texts = each.pop("documents")
+        collection = collections.create_collection(actor=actor, data=each)
+        for text in texts:
+            documents.put_text(actor=actor, collection=collection, data=text)
     by_slug = {each["id"]: agents.create_agent(actor=actor, data=each) for each in data["agents"]}
     for key in data["keys"]:
         # The secret is dropped, so nobody can use the key.
@@ -44,8 +53,22 @@ def load() -> None:
         profiles.update_profile(actor=actor, agent=agent, user_id=user_id, data=user)
         for fact in facts:
             _add_fact(actor, agent, user_id, fact)
+    traffic.load(actor, data["traffic"], now)
+    for run in data["runs"]:
+        _run(actor, run)
+    recording.flush()
     sessions.close_expired()
     audit.record(actor, _LOADED)
+
+
+def _run(actor: Actor, script: dict[str, Any]) -> None:
+    runs.start(actor=actor, data={"id": script["id"], "workflow": script["workflow"]})
+    for step in script["steps"]:
+        where = addresses.Where(run_id=script["id"], step_id=step["step_id"], memory_type=step["memory_type"])
+        address = addresses.resolve(agents.get_agent(actor, step["agent"]), where)
+        writing.put(address=address, key=step["key"], data={"value": step["value"]})
+    if script.get("completed"):
+        runs.complete(actor=actor, run_id=script["id"])
 
 
 def _add_fact(actor: Actor, agent: Agent, user_id: str, script: dict[str, str]) -> None:
@@ -71,10 +94,7 @@ def _converse(actor: Actor, script: dict[str, Any], last_at: datetime) -> None:
         appending.append(agent=agent, conversation_id=key, data={"user_id": script.get("user"), "messages": [message]})
     if script.get("ended"):
         sessions.end(actor=actor, agent=agent, conversation_id=key)
-    # Sessions run on arrival times, which no service lets a caller set. Left alone, every chat would look live.
-    stored = reading.get(agent, key)
-    Conversation.objects.filter(pk=stored.pk).update(stored_at=first_at, session_started_at=first_at, active_at=last_at)
-    Space.objects.filter(pk=stored.space_id).update(active_at=last_at)
+    traffic.backdate(reading.get(agent, key), first_at, last_at)
 
 
 def _message(line: dict[str, Any]) -> dict[str, Any]:

@@ -1,11 +1,13 @@
-"""How users, conversations and messages are put into words. Each filter returns plain text, which templates escape."""
+"""How users, conversations and messages are put into words. Users' text always leaves here escaped or plain."""
 
 import json
+import re
 from datetime import date
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from django import template
+from django.utils.html import format_html
 
 from console.templatetags.ui import badge
 from memory.conversations import sessions
@@ -14,6 +16,7 @@ from memory.models import Conversation, Message, Person, Summary
 register = template.Library()
 
 _STATE_TONES = {"active": "ok", "idle": "warn"}
+_AROUND_A_MATCH = 90
 
 
 class Piece(NamedTuple):
@@ -31,6 +34,16 @@ def display_name(person: Person) -> str:
 @register.filter
 def initials(person: Person) -> str:
     return "".join(word[0] for word in display_name(person).split()[:2])
+
+
+@register.filter
+def excerpt(text: str, words: str) -> str:
+    """The text around the first place that holds the words, with those marked."""
+    match = re.search(re.escape(words), text, re.IGNORECASE)
+    start, end = match.span() if match else (0, 0)
+    first, last = max(start - _AROUND_A_MATCH, 0), end + _AROUND_A_MATCH
+    before, after = "…" * (first > 0) + text[first:start], text[end:last] + "…" * (last < len(text))
+    return format_html("{}<mark>{}</mark>{}", before, match[0], after) if match else after
 
 
 @register.filter

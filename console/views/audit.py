@@ -1,6 +1,5 @@
 from collections.abc import Iterator, Sequence
 
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
@@ -12,8 +11,10 @@ from agents.models import AuditEntry
 from console import spreadsheets
 from console.access import ConsoleRequest, console_view
 from console.forms.audit import AuditForm
+from console.views.paging import page_of
 
-PAGE_SIZE = 50
+# The newest entries, whose actions the filter suggests.
+_SUGGESTED_FROM = 500
 
 
 @console_view
@@ -39,9 +40,9 @@ def _matching(request: ConsoleRequest, form: AuditForm) -> QuerySet[AuditEntry]:
 
 
 def _page(request: ConsoleRequest, form: AuditForm, found: QuerySet[AuditEntry]) -> HttpResponse:
-    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, found)
     rows = [(entry, [(name, _plain(value)) for name, value in entry.details.items()]) for entry in page]
-    actions = audit.entries(request.actor).order_by("action").values_list("action", flat=True).distinct()
+    actions = sorted(set(audit.entries(request.actor).values_list("action", flat=True)[:_SUGGESTED_FROM]))
     context = {"page": page, "rows": rows, "form": form, "actions": actions}
     return render(request, "audit/list.html", context, status=form.status)
 

@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -18,11 +17,10 @@ from agents.validation import clean, parse
 from console.access import ConsoleRequest, console_view
 from console.forms.base import ServiceForm
 from console.forms.collections import CollectionForm, NoteForm, SearchForm
+from console.views.paging import page_of
 from memory.api import uploads
 from memory.collections import documents, search, stores
 from memory.people import spaces
-
-PAGE_SIZE = 25
 
 
 @console_view
@@ -50,7 +48,7 @@ def show(request: ConsoleRequest, collection: str) -> HttpResponse:
     listed = documents.visible(found).order_by("-id")
     if words := clean(request.GET.get("q", "")).strip():
         listed = listed.filter(Q(key__icontains=words) | Q(title__icontains=words))
-    page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, listed)
     context = {"collection": found, "page": page, "refused": refused, "progress": stores.progress(found)}
     return render(request, "collections/show.html", context, status=400 if refused else 200)
 
@@ -92,7 +90,7 @@ def document(request: ConsoleRequest, collection: str, document_id: int) -> Http
         return redirect("collection", collection)
     if stored.space:
         audit.record_view(request.actor, collection, spaces.subject(stored.space))
-    page = Paginator(stored.chunks.order_by("position"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, stored.chunks.order_by("position"))
     context = {"collection": found, "document": stored, "page": page, "form": form}
     return render(request, "collections/document.html", context, status=form.status)
 

@@ -1,8 +1,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -12,12 +11,13 @@ from agents.validation import clean
 from console.access import ConsoleRequest, console_view
 from console.forms.base import ServiceForm
 from console.views import lookups
+from console.views.paging import UNSHOWN, page_of
 from console.views.sections import section, summary_versions
 from memory.conversations import planning, reading, sessions
 from memory.models import Conversation, Extract, Job
+from memory.privacy.finding import holds
 from memory.summaries import versions
 
-PAGE_SIZE = 50
 MESSAGES_ON_A_PAGE = 100
 SEGMENTS_ON_A_PAGE = 10
 EXTRACTS_ON_A_PAGE = 10
@@ -26,13 +26,16 @@ EXTRACTS_ON_A_PAGE = 10
 @console_view
 def of_agent(request: ConsoleRequest, agent: str) -> HttpResponse:
     owner = agents.get_agent(request.actor, agent)
-    found = reading.visible(owner).prefetch_related("agent").order_by("-active_at", "-id")
+    found = reading.visible(owner).order_by("-active_at", "-id")
     if state := next((each for each in sessions.STATES if each == request.GET.get("state")), None):
         found = found.filter(sessions.in_state(owner, state))
     if search := clean(request.GET.get("q", "")).strip():
-        user = Q(space__person__key__icontains=search) | Q(space__person__name__icontains=search)
-        found = found.filter(user | Q(space__person__email__icontains=search) | Q(key__icontains=search))
-    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+        found = found.filter(
+            holds(["key", "space__person__key", "space__person__name", "space__person__email"], search)
+        )
+    page = page_of(request, found.defer(*UNSHOWN))
+    for conversation in page:
+        conversation.agent = owner
     context = {"agent": owner, "page": page, "states": sessions.STATES, "state": state, "search": search}
     return render(request, "conversations/list.html", context)
 

@@ -3,7 +3,6 @@ from datetime import datetime
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -14,11 +13,15 @@ from django.views.decorators.http import require_POST
 
 from agents.errors import Conflict, NotFound
 from console.access import ConsoleRequest, console_view
+from console.views.paging import page_of
 from memory.jobs import listing
 from memory.models import Job
 
-PAGE_SIZE = 50
 _TONES = {"waiting": "neutral", "running": "accent", "paused": "warn", "failed": "danger"}
+_SHOWN = (
+    *("kind", "state", "attempts", "backend", "error", "created_at", "run_at"),
+    *("space__erasure", "space__agent__slug", "space__person__key", "conversation__key", "request__agent_slug"),
+)
 
 
 @console_view
@@ -58,7 +61,10 @@ def _back(request: ConsoleRequest) -> HttpResponse:
 def _listing(request: ConsoleRequest) -> dict[str, Any]:
     jobs, state = listing.visible(request.actor), _state(request)
     counts = dict(jobs.values_list("state").annotate(Count("id")))
-    page = Paginator(listing.list_jobs(request.actor, state=state), PAGE_SIZE).get_page(request.GET.get("page"))
+    listed = listing.list_jobs(request.actor, state=state).select_related(None)
+    page = page_of(
+        request, listed.select_related("space__agent", "space__person", "conversation", "request").only(*_SHOWN)
+    )
     return {
         "state": state,
         "states": [(name, label, counts.get(name, 0)) for name, label in Job.State.choices],

@@ -1,51 +1,78 @@
-import shlex
+"""Counts and settings only: a member who may see no user's text or id opens this page."""
 
-from django.db.models import Count, Max, Q, Sum
+import shlex
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import F, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
 from agents import agents, effects, keys
-from agents.models import Agent
+from agents.models import Agent, Usage
 from console.access import ConsoleRequest, console_view
+from console.views import day_chart
 from memory.jobs.status import status
-from memory.models import Conversation, Fact, PrivacyRequest, Space
+from memory.models import PrivacyRequest
+from memory.overview import census, counting
 from memory.privacy import requests
 
 _AGENTS_SHOWN = 8
+_REQUESTS_SHOWN = 5
 _FIRST_MESSAGE = '{"user_id": "ada", "messages": [\n    {"role": "user", "content": "My dog is called Biscuit."}]}'
 
 
 @console_view
 def overview(request: ConsoleRequest) -> HttpResponse:
-    listed = agents.list_agents(request.actor)
-    spaces = Space.objects.filter(agent__in=listed, erasure=None)
-    visible = Q(spaces__erasure=None)
-    busiest = list(
-        listed.annotate(
-            user_count=Count("spaces__person", filter=visible), active_at=Max("spaces__active_at", filter=visible)
-        ).order_by("-user_count", "id")[:_AGENTS_SHOWN]
-    )
-    asked = requests.list_requests(request.actor)
+    """A large workspace with no valid count opens without one, and asks for it with `count`."""
+    if request.htmx.target == "status":
+        return render(request, "overview/status.html", {"status": status(request.actor)})
+    listed = list(agents.list_agents(request.actor))
+    counted = census.current(request.workspace.pk, listed)
+    if counted is None and "count" in request.GET:
+        counted = census.take(request.workspace.pk, listed)
     context = {
-        "agents": busiest,
-        "agent_count": listed.count(),
-        "user_count": spaces.aggregate(count=Count("person", distinct=True))["count"],
-        "fact_count": Fact.objects.filter(space__in=spaces, valid_until=None).count(),
-        **Conversation.objects.filter(space__in=spaces).aggregate(
-            conversation_count=Count("id"), message_total=Sum("message_count", default=0)
-        ),
+        "agent_count": len(listed),
         "has_key": keys.list_keys(request.actor).filter(revoked_at=None).exists(),
-        "command": _storing_command(request, busiest[0]) if busiest else None,
-        "unlimited": [agent for agent in listed.only("slug", "name", "retention") if _keeps_forever(agent)],
+        "unlimited": [agent for agent in listed if not any(effects.periods(agent.retention_settings))],
         "status": status(request.actor),
-        "undecided": asked.filter(status=PrivacyRequest.Status.PENDING).count(),
-        "overdue": requests.overdue(asked).count(),
+        **_privacy(request),
+        **(_figures(request, listed, counted) if counted else {}),
     }
     return render(request, "overview/overview.html", context)
 
 
-def _keeps_forever(agent: Agent) -> bool:
-    return not any(effects.periods(agent.retention_settings))
+def _figures(request: ConsoleRequest, listed: list[Agent], counted: census.Counted) -> dict[str, Any]:
+    figures, by_id = counted.figures, {agent.pk: agent for agent in listed}
+    busiest = sorted(figures["audiences"], key=lambda each: (-each["users"], each["agent"]))[:_AGENTS_SHOWN]
+    since = timezone.now().date() - timedelta(days=counting.DAYS)
+    spent = Usage.objects.filter(agent__in=listed, day__gt=since).values_list("day")
+    used = {day.isoformat(): int(sum_) for day, sum_ in spent.annotate(sum=Sum(F("input_tokens") + F("output_tokens")))}
+    return {
+        "figures": figures,
+        "counted_at": counted.at,
+        "agents": [
+            (by_id[each["agent"]], each["users"], datetime.fromisoformat(each["active_at"])) for each in busiest
+        ],
+        "command": _storing_command(request, listed[0]) if listed and not figures["messages"] else None,
+        "charts": {
+            "messages": day_chart.draw(figures["daily_messages"], counting.DAYS),
+            "facts": day_chart.draw(figures["daily_facts"], counting.DAYS),
+            "saved": day_chart.draw(figures["daily_tokens_saved"], counting.traced_days()),
+            "model": day_chart.draw(used, counting.DAYS),
+        },
+    }
+
+
+def _privacy(request: ConsoleRequest) -> dict[str, Any]:
+    asked = PrivacyRequest.objects.filter(workspace=request.workspace, status__in=PrivacyRequest.OPEN)
+    due = list(asked.only("uid", "kind", "status", "due_at").order_by("due_at", "id")[:_REQUESTS_SHOWN])
+    return {
+        "due": due,
+        "undecided": asked.filter(status=PrivacyRequest.Status.PENDING).count() if due else 0,
+        "overdue": requests.overdue(asked).count() if due and requests.is_overdue(due[0]) else 0,
+    }
 
 
 def _storing_command(request: ConsoleRequest, agent: Agent) -> str:

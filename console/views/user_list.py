@@ -1,35 +1,54 @@
-from django.core.paginator import Paginator
-from django.db.models import Count, Sum
+from typing import Any
+
+from django.db.models import Count, QuerySet, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from agents import agents
 from agents.models import Agent
+from agents.prepared import id_params, padded_ids, prepared
+from agents.validation import clean
 from console.access import ConsoleRequest, console_view
-from memory.models import Conversation
+from console.views.paging import page_of
+from memory.models import Space
 from memory.people import profiles
-
-PAGE_SIZE = 50
 
 
 @console_view
 def everyone(request: ConsoleRequest) -> HttpResponse:
     chosen = agents.get_agent(request.actor, slug) if (slug := request.GET.get("agent")) else None
-    context = {"agents": agents.list_agents(request.actor), "chosen": chosen}
-    return render(request, "users/list.html", context | _results(request, chosen))
+    listed = list(agents.list_agents(request.actor).only("slug", "name"))
+    context = {"agents": listed, "chosen": chosen}
+    return render(request, "users/list.html", context | _results(request, [chosen] if chosen else listed))
 
 
 @console_view
 def of_agent(request: ConsoleRequest, agent: str) -> HttpResponse:
     found = agents.get_agent(request.actor, agent)
-    return render(request, "users/of_agent.html", {"agent": found} | _results(request, found))
+    return render(request, "users/of_agent.html", {"agent": found} | _results(request, [found]))
 
 
-def _results(request: ConsoleRequest, agent: Agent | None) -> dict[str, object]:
-    search = request.GET.get("q", "").strip()
-    found = profiles.list_users(request.actor, agent=agent, search=search).order_by("-active_at", "-id")
-    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
-    # Counted for this page alone: an annotation would count for every user before the page is cut.
-    totals = Conversation.objects.filter(space__in=list(page)).values("space")
-    sizes = {row["space"]: row for row in totals.annotate(chats=Count("id"), said=Sum("message_count"))}
-    return {"search": search, "page": page, "rows": [(space, sizes.get(space.pk)) for space in page]}
+def _results(request: ConsoleRequest, owners: list[Agent]) -> dict[str, object]:
+    """The page is cut from ids alone. With no table joined, the database reads only each agent's newest."""
+    found = Space.objects.filter(agent__in=owners, erasure=None).exclude(person=None)
+    if search := clean(request.GET.get("q", "")).strip():
+        found = found.filter(profiles.named(search))
+    page = page_of(request, found.order_by("-active_at", "-id").values_list("pk", flat=True))
+    ids, by_id = padded_ids(page.rows), {agent.pk: agent for agent in owners}
+    listed = _spaces(len(ids)).all(**ids)
+    sizes = {pk: {"chats": chats, "said": said} for pk, chats, said in _sizes(len(ids)).rows(**ids)}
+    for space in listed:
+        space.agent = by_id[space.agent_id]
+    return {"search": search, "page": page, "rows": [(space, sizes.get(space.pk)) for space in listed]}
+
+
+@prepared
+def _spaces(size: int) -> QuerySet[Space]:
+    found = Space.objects.filter(pk__in=id_params(size)).select_related("person").order_by("-active_at", "-id")
+    return found.only("agent", "active_at", "person__key", "person__name", "person__email")
+
+
+@prepared
+def _sizes(size: int) -> QuerySet[Space, Any]:
+    found = Space.objects.filter(pk__in=id_params(size))
+    return found.values_list("pk").annotate(Count("conversations"), Sum("conversations__message_count"))

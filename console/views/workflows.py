@@ -3,7 +3,6 @@
 import json
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -15,12 +14,13 @@ from agents.validation import clean, parse
 from console.access import ConsoleRequest, console_view
 from console.forms.base import ServiceForm
 from console.forms.workflows import KnowledgeForm, TraceForm
+from console.views.paging import UNSHOWN, page_of
 from memory.models import Conversation, Trace
 from memory.people import spaces
 from memory.state import reading, runs, writing
 from memory.traces import reading as traces
 
-PAGE_SIZE = 50
+_MOST_SHOWN = 50
 
 
 @console_view
@@ -40,9 +40,7 @@ def run_list(request: ConsoleRequest) -> HttpResponse:
     found = runs.list_runs(request.actor).order_by("-id")
     if words := _words(request):
         found = found.filter(Q(key__icontains=words) | Q(workflow__icontains=words))
-    return render(
-        request, "workflows/runs.html", {"page": Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))}
-    )
+    return render(request, "workflows/runs.html", {"page": page_of(request, found)})
 
 
 @console_view
@@ -55,28 +53,28 @@ def run(request: ConsoleRequest, run_id: int) -> HttpResponse:
         messages.success(request, "Run completed.")
         return redirect("run", run_id)
     own = traces.matching(request.actor, traces.Filter(run_id=found.key)).filter(at__gte=found.started_at)
-    page = Paginator(own.order_by("at", "id"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, own.order_by("at", "id"))
     chats = Conversation.objects.filter(agent__in=agents.list_agents(request.actor), space__erasure=None)
     context = {
         "run": found,
         "page": page,
         "rows": [(trace, (trace.at - found.started_at).total_seconds()) for trace in page],
-        "values": reading.of_workspace(request.actor).filter(run=found).defer("value").order_by("key")[:PAGE_SIZE],
-        "conversations": chats.filter(run_key=found.key).select_related("agent")[:PAGE_SIZE],
+        "values": reading.of_workspace(request.actor).filter(run=found).defer("value").order_by("key")[:_MOST_SHOWN],
+        "conversations": chats.filter(run_key=found.key).select_related("agent")[:_MOST_SHOWN],
     }
     return render(request, "workflows/run.html", context)
 
 
 @console_view
 def state(request: ConsoleRequest) -> HttpResponse:
-    found = reading.of_workspace(request.actor).defer("value").order_by("-updated_at")
+    found = reading.of_workspace(request.actor).defer("value", *UNSHOWN).order_by("-updated_at")
     if words := _words(request):
         named = Q(key__icontains=words) | Q(namespace__icontains=words) | Q(writer__icontains=words)
         found = found.filter(named | Q(workflow__icontains=words) | Q(run__key__icontains=words))
     types = ("persistent", *runs.IN_RUN)
     if (chosen := request.GET.get("type")) in types:
         found = found.filter(memory_type=chosen)
-    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, found)
     return render(request, "workflows/state.html", {"page": page, "types": types})
 
 
@@ -101,7 +99,7 @@ def trace_list(request: ConsoleRequest) -> HttpResponse:
     form = TraceForm(request.GET)
     wanted = form.submit(lambda: parse(traces.Filter, form.cleaned_data))
     found = traces.matching(request.actor, wanted) if wanted else Trace.objects.none()
-    page = Paginator(found.order_by("-at", "-id"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, found.select_related("space__person").defer(*UNSHOWN).order_by("-at", "-id"))
     ids = dict(runs.list_runs(request.actor).filter(key__in={each.run_key for each in page}).values_list("key", "pk"))
     context = {"form": form, "page": page, "rows": [(trace, ids.get(trace.run_key)) for trace in page]}
     return render(request, "workflows/traces.html", context, status=form.status)

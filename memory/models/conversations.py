@@ -9,7 +9,7 @@ from memory.models.people import Space
 
 
 class Conversation(models.Model):
-    agent = models.ForeignKey(Agent, models.PROTECT, related_name="conversations")
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="conversations", db_index=False)
     space = models.ForeignKey(Space, models.CASCADE, related_name="conversations")
     key = models.CharField(max_length=255)
     stored_at = models.DateTimeField(default=timezone.now)
@@ -20,6 +20,8 @@ class Conversation(models.Model):
 
     message_count = models.PositiveIntegerField(default=0)
     instruction_count = models.PositiveIntegerField(default=0)
+    # Of its stored messages, less system and developer ones.
+    token_count = models.BigIntegerField(default=0)
     last_position = models.PositiveIntegerField(default=0)
     last_turn = models.PositiveIntegerField(default=0)
 
@@ -38,7 +40,8 @@ class Conversation(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_conversation_key")]
         indexes = [
-            models.Index(fields=["agent", "active_at"], condition=models.Q(session_open=True), name="open_sessions")
+            models.Index(fields=["agent", "active_at"], condition=models.Q(session_open=True), name="open_sessions"),
+            models.Index(fields=["agent", "active_at"], name="conversation_by_activity"),
         ]
 
 

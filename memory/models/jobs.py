@@ -53,3 +53,6 @@ class Job(models.Model):
     backend = models.CharField(max_length=80, blank=True)
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["workspace", "state"], name="job_states")]

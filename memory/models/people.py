@@ -6,6 +6,9 @@ from django.utils.timezone import now
 
 from agents.models import Agent, Workspace
 
+# Given a whole index on `erasure`, SQLite would use it to find the rows that have none, which is nearly all.
+_BEING_ERASED = models.Q(erasure__isnull=False)
+
 
 class Measured(models.Model):
     """Copies of a person's measures. A space has its own, because a write locks and reads that row alone."""
@@ -45,10 +48,11 @@ class Person(Measured):
     # An app may set `created_at` to when the user joined it; `stored_at` is always ours.
     created_at = models.DateTimeField(default=now)
     stored_at = models.DateTimeField(default=now)
-    erasure = models.ForeignKey("memory.PrivacyRequest", models.PROTECT, null=True, related_name="+")
+    erasure = models.ForeignKey("memory.PrivacyRequest", models.PROTECT, null=True, related_name="+", db_index=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "key"], name="one_person_key")]
+        indexes = [models.Index(fields=["erasure"], condition=_BEING_ERASED, name="people_being_erased")]
 
     @property
     def zone(self) -> tzinfo:
@@ -72,7 +76,7 @@ class Space(Measured):
     embedder = models.CharField(max_length=255, blank=True)
     stored_at = models.DateTimeField(default=now)
     active_at = models.DateTimeField(default=now)
-    erasure = models.ForeignKey("memory.PrivacyRequest", models.PROTECT, null=True, related_name="+")
+    erasure = models.ForeignKey("memory.PrivacyRequest", models.PROTECT, null=True, related_name="+", db_index=False)
 
     class Meta:
         constraints = [
@@ -82,6 +86,8 @@ class Space(Measured):
         indexes = [
             models.Index(fields=["agent", "active_at"], name="space_by_activity"),
             models.Index(fields=["agent", "embedder"], name="space_embedders"),
+            models.Index(fields=["active_at"], name="all_spaces_by_activity"),
+            models.Index(fields=["erasure"], condition=_BEING_ERASED, name="spaces_being_erased"),
         ]
 
     @property

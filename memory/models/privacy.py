@@ -31,7 +31,7 @@ class PrivacyRequest(models.Model):
 
     OPEN = (Status.PENDING, Status.RUNNING)
 
-    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="privacy_requests")
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="privacy_requests", db_index=False)
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
     kind = models.CharField(max_length=16, choices=Kind)
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
@@ -66,6 +66,12 @@ class PrivacyRequest(models.Model):
     counts = models.JSONField(default=dict)
     receipt = models.JSONField(null=True)
 
+    class Meta:
+        indexes = [
+            models.Index(fields=["workspace", "status", "due_at"], name="request_deadlines"),
+            models.Index(fields=["workspace", "closed_at"], name="closed_requests"),
+        ]
+
 
 class Measure(models.Model):
     """A lifted one stays, so that the ledger's older entries cannot set it again."""
@@ -88,6 +94,7 @@ class Measure(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "subject", "kind"], name="one_measure")]
+        indexes = [models.Index(fields=["workspace", "changed_at"], name="measure_pages")]
 
 
 class Archive(models.Model):

@@ -16,6 +16,7 @@ class Run(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "key"], name="one_run_key")]
+        indexes = [models.Index(fields=["workspace", "id"], name="run_pages")]
 
     @property
     def status(self) -> str:
@@ -23,7 +24,7 @@ class Run(models.Model):
 
 
 class Value(models.Model):
-    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="state")
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="state", db_index=False)
     # A digest of all that decides who sees it: the type, the scope and its owner, the namespace and the user.
     bucket = models.CharField(max_length=64)
     key = models.CharField(max_length=255)
@@ -48,6 +49,7 @@ class Value(models.Model):
         constraints = [models.UniqueConstraint(fields=["bucket", "key"], name="one_state_key")]
         indexes = [
             models.Index(fields=["bucket", "updated_at"], name="state_by_age"),
+            models.Index(fields=["workspace", "updated_at"], name="state_pages"),
             models.Index(fields=["expires_at"], condition=models.Q(expires_at__isnull=False), name="expiring_state"),
         ]
 
@@ -62,7 +64,7 @@ class Trace(models.Model):
         DEGRADED = "MemoryDegraded", "Degraded"
         EVICTED = "MemoryEvicted", "Evicted"
 
-    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="traces")
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="traces", db_index=False)
     space = models.ForeignKey(Space, models.CASCADE, null=True, related_name="traces")
     kind = models.CharField(max_length=16, choices=Kind)
     at = models.DateTimeField(db_index=True)
@@ -71,3 +73,9 @@ class Trace(models.Model):
     step_key = models.CharField(max_length=255, blank=True)
     conversation_key = models.CharField(max_length=255, blank=True)
     details = models.JSONField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["workspace", "at"], name="trace_pages"),
+            models.Index(fields=["workspace", "kind", "at"], name="traces_of_a_kind"),
+        ]

@@ -8,7 +8,7 @@ from zoneinfo import available_timezones
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from pydantic import field_validator
 
 from agents import audit
@@ -19,6 +19,7 @@ from agents.models import Agent
 from agents.validation import AppId, Input, JsonObject, Name, Time, clean, parse, parse_id
 from memory.models import Person, Space
 from memory.people import spaces
+from memory.privacy.finding import holds
 
 _TEXT_FIELDS = ("name", "email", "plan", "timezone", "language")
 
@@ -55,10 +56,13 @@ def list_users(actor: Actor, *, agent: Agent | None = None, search: str = "") ->
     found = Space.objects.filter(erasure=None, person__isnull=False).select_related("person", "agent")
     found = found.filter(agent=agent) if agent else found.filter(agent__in=list_agents(actor))
     if search := clean(search).strip():
-        found = found.filter(
-            Q(person__key__icontains=search) | Q(person__name__icontains=search) | Q(person__email__icontains=search)
-        )
+        found = found.filter(named(search))
     return found
+
+
+def named(text: str, person: str = "person") -> Exists:
+    """A filter for rows whose `person` has the text in their id, name or address. It adds no join."""
+    return Exists(Person.objects.filter(holds(["key", "name", "email"], text), pk=OuterRef(person)))
 
 
 def find(workspace_id: int, user_id: str) -> Person | None:

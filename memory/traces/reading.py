@@ -29,7 +29,12 @@ class Filter(Input):
 
 def matching(actor: Actor, wanted: Filter) -> QuerySet[Trace]:
     recording.flush()
-    found = Trace.objects.filter(~_due() | KEPT, workspace_id=actor.workspace_id, space__erasure=None)
+    found = Trace.objects.filter(~_due() | KEPT, space__erasure=None)
+    if wanted.user_id:
+        # Given the traces' own workspace too, SQLite would read all of its traces to find the user's.
+        found = found.filter(space__person__workspace=actor.workspace_id, space__person__key=wanted.user_id)
+    else:
+        found = found.filter(workspace_id=actor.workspace_id)
     if actor.agent_ids is not None:
         # Traces name agents by slug, which a deleted agent may have had too.
         own = [Q(agent_name=each.slug, at__gte=each.created_at) for each in list_agents(actor)]
@@ -38,7 +43,6 @@ def matching(actor: Actor, wanted: Filter) -> QuerySet[Trace]:
         "kind": wanted.kind,
         "agent_name": wanted.agent,
         "run_key": wanted.run_id,
-        "space__person__key": wanted.user_id,
         "conversation_key": wanted.conversation_id,
     }
     return found.filter(**{name: value for name, value in given.items() if value}).select_related("space__person")

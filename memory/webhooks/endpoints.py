@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field, field_validator
@@ -16,7 +16,7 @@ from pydantic import Field, field_validator
 from agents import audit, crypto, slugs
 from agents.actors import Actor
 from agents.errors import Conflict, NotFound
-from agents.validation import Input, Slug, is_slug, parse
+from agents.validation import Input, Slug, parse
 from memory.jobs import queue
 from memory.models import Delivery, Job, Webhook
 from memory.webhooks import addresses, events
@@ -55,10 +55,7 @@ def list_webhooks(actor: Actor) -> QuerySet[Webhook]:
 
 
 def get_webhook(actor: Actor, slug: str) -> Webhook:
-    listed = list_webhooks(actor)
-    if hook := listed.filter(slug=slug).first() if is_slug(slug) else None:
-        return hook
-    raise slugs.missing("webhook", slug)
+    return slugs.find(list_webhooks(actor), slug)
 
 
 def describe(hook: Webhook) -> dict[str, Any]:
@@ -84,11 +81,7 @@ def create_webhook(*, actor: Actor, data: Any) -> tuple[Webhook, str]:
     spec, secret = parse(WebhookSpec, data), f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
     hook = Webhook(workspace_id=actor.workspace_id, slug=spec.id, url=spec.url, events=spec.events)
     hook.encrypted_secret = crypto.encrypt(secret)
-    try:
-        hook.save()
-    except IntegrityError:
-        problem = f"The webhook “{spec.id}” already exists."
-        raise Conflict(problem, {"id": [problem]}) from None
+    slugs.save(hook)
     audit.record(actor, "webhook.create", hook.slug)
     return hook, secret
 

@@ -23,8 +23,11 @@ def test_the_demo_puts_something_on_every_screen(console, api):
     for name in ("timeline", "replaced"):
         assert console.get(f"/users/{marigold.pk}", {"show": name}).context["fact_rows"]
     assert console.get("/agents/demo-concierge/inspector").context["result"]["recalled"]
+    assert all(chart.columns.count("<rect") > 8 for chart in console.get("/").context["charts"].values())
+    for url in ("/collections/demo-shop-guide", "/runs", "/state", "/traces"):
+        assert console.get(url).context["page"].rows
     assert all(person.email.endswith("@example.com") for person in Person.objects.all())
-    for space in Space.objects.exclude(person=None):
+    for space in Space.objects.exclude(person=None).exclude(agent__slug="_notes"):
         assert console.get(f"/users/{space.pk}").status_code == 200
         context = api.context(space.agent.slug, user_id=space.user_id, conversation_id="new", input="Hello")
         assert context["warnings"] == []

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -14,11 +13,12 @@ from agents.errors import NotFound
 from agents.validation import parse_id
 from console.access import ConsoleRequest, console_view
 from console.forms.privacy import MeasureForm, PersonForm
+from console.views.paging import page_of
 from memory.models import Measure, Person
 from memory.people import profiles
 from memory.privacy import desk, measures, requests
 
-PAGE_SIZE = 50
+_MOST_SHOWN = 50
 _DIGEST = re.compile(r"[0-9a-f]{64}")
 _EFFECTS = {
     "hold": "Nothing of theirs is deleted: not by erasure, forgetting, correction, retention or eviction.",
@@ -29,8 +29,9 @@ _EFFECTS = {
 
 def known(actor: Actor, subjects: Iterable[str]) -> dict[str, Person]:
     digests = [each for each in subjects if _DIGEST.fullmatch(each)]
-    found = Person.objects.filter(workspace_id=actor.workspace_id, digest__in=digests, erasure=None)
-    return {person.digest: person for person in found}
+    # With the workspace in the query, SQLite would read all its people instead of looking up each digest.
+    found = Person.objects.filter(digest__in=digests, erasure=None)
+    return {person.digest: person for person in found if person.workspace_id == actor.workspace_id}
 
 
 @console_view
@@ -40,7 +41,7 @@ def index(request: ConsoleRequest) -> HttpResponse:
     if user_id := form.submit(lambda: parse_id(form.cleaned_data["user_id"], "user_id")):
         return redirect("privacy-person", user_digest(request.workspace.pk, user_id))
     standing = measures.standing(request.actor).order_by("-changed_at")
-    page = Paginator(standing, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, standing)
     people = known(request.actor, [measure.subject for measure in page])
     context = {"form": form, "page": page, "rows": [(measure, people.get(measure.subject)) for measure in page]}
     return render(request, "privacy/people.html", context, status=form.status)
@@ -54,7 +55,7 @@ def show(request: ConsoleRequest, subject: str) -> HttpResponse:
         "person": person,
         "spaces": profiles.list_users(request.actor).filter(person=person).order_by("agent") if person else [],
         "measures": [(kind, _EFFECTS[kind], standing[kind]) for kind in Measure.Kind],
-        "requests": requests.about(requests.list_requests(request.actor), subject).order_by("-id")[:PAGE_SIZE],
+        "requests": requests.about(requests.list_requests(request.actor), subject).order_by("-id")[:_MOST_SHOWN],
     }
     return render(request, "privacy/person.html", context)
 

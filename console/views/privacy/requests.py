@@ -1,6 +1,5 @@
 """The queue, and one request's page."""
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -8,11 +7,10 @@ from agents import audit
 from agents.models import Agent
 from console.access import ConsoleRequest, console_view
 from console.forms.privacy import RequestForm
+from console.views.paging import page_of
 from console.views.privacy.people import known
 from memory.models import PrivacyRequest
 from memory.privacy import archives, desk, erasure, replies, requests
-
-PAGE_SIZE = 50
 
 
 @console_view
@@ -20,7 +18,7 @@ def queue(request: ConsoleRequest) -> HttpResponse:
     found, closed = requests.list_requests(request.actor), request.GET.get("show") == "closed"
     waiting, done = found.filter(status__in=PrivacyRequest.OPEN), found.exclude(status__in=PrivacyRequest.OPEN)
     listed = done.order_by("-closed_at", "-id") if closed else waiting.order_by("due_at", "id")
-    page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, listed)
     people = known(request.actor, [subject for each in page for subject in each.subjects[:1]])
     context = {
         "page": page,

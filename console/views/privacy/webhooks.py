@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -7,9 +6,8 @@ from django.views.decorators.http import require_POST
 
 from console.access import ConsoleRequest, console_view
 from console.forms.webhooks import WebhookForm
+from console.views.paging import page_of
 from memory.webhooks import endpoints, events
-
-PAGE_SIZE = 25
 
 
 @console_view
@@ -35,7 +33,7 @@ def show(request: ConsoleRequest, webhook: str) -> HttpResponse:
     if form.submit(lambda: endpoints.update_webhook(actor=request.actor, slug=webhook, data=form.cleaned_data)):
         messages.success(request, "Webhook saved.")
         return redirect("webhook", webhook)
-    page = Paginator(hook.deliveries.order_by("-id"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, hook.deliveries.order_by("-id"))
     context = {"hook": hook, "form": form, "page": page, "days": events.LOG_DAYS}
     context["busy"] = any(each.state == "pending" for each in page)
     return render(request, "webhooks/show.html", context, status=form.status)

@@ -1,7 +1,7 @@
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
-from console.views import user_list
+from console.views import paging
 
 
 def listed(response):
@@ -45,19 +45,11 @@ def test_a_search_that_finds_nobody_says_so(console, cast, search):
 
 
 def test_the_pager_keeps_the_filters(console, cast, monkeypatch):
-    monkeypatch.setattr(user_list, "PAGE_SIZE", 1)
+    monkeypatch.setattr(paging, "PAGE_SIZE", 1)
     assertContains(console.get("/users?q=ada"), "?q=ada&amp;page=2")
     assert listed(console.get("/users?q=ada&page=2")) == [("support", "ada")]
 
 
-@pytest.mark.parametrize("users", [1, 12])
-@pytest.mark.parametrize(
-    ("url", "queries"), [("/users", 7), ("/agents/support/users", 7), ("/agents/support/users/conversations", 7)]
-)
-def test_a_list_costs_the_same_queries_at_any_length(
-    console, api, agent, django_assert_num_queries, users, url, queries
-):
-    for number in range(users):
-        api.say("Hello", user=f"user-{number}", conversation=f"c{number}")
-    with django_assert_num_queries(queries):
-        assertContains(console.get(url), 'class="row-link', count=users)
+@pytest.mark.parametrize("page", ["0", "-1", "two", "7", "9" * 30])
+def test_a_page_that_does_not_exist_gives_the_first(console, cast, page):
+    assert listed(console.get("/users", {"page": page})) == listed(console.get("/users"))

@@ -1,0 +1,42 @@
+"""Duplicating, exporting and importing an agent's configuration."""
+
+import json
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+
+from agents import agents, portable
+from console.access import ConsoleRequest, console_view
+from console.forms.portable import DuplicateForm, ImportForm
+
+
+@console_view
+def duplicate(request: ConsoleRequest, agent: str) -> HttpResponse:
+    found = agents.get_agent(request.actor, agent)
+    form = DuplicateForm.of(request, initial={"name": f"{found.name} (copy)"})
+    if copy := form.submit(lambda: portable.duplicate_agent(actor=request.actor, slug=agent, data=form.values())):
+        messages.success(request, f"Created {copy.name}.")
+        return redirect("agent", copy.slug)
+    context = {"agent": found, "form": form, "back_url": reverse("agent", args=[agent])}
+    return render(request, "agents/duplicate.html", context, status=form.status)
+
+
+@console_view
+def download(request: ConsoleRequest, agent: str) -> HttpResponse:
+    content = json.dumps(portable.export_agent(agents.get_agent(request.actor, agent)), indent=2, ensure_ascii=False)
+    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=f"{agent}.agent.json")}
+    return HttpResponse(f"{content}\n", content_type="application/json", headers=headers)
+
+
+@console_view
+def upload(request: ConsoleRequest) -> HttpResponse:
+    form = ImportForm.of(request, files=request.FILES or None)
+    if imported := form.submit(lambda: portable.import_agent(actor=request.actor, data=form.values())):
+        messages.success(request, f"Imported {imported.agent.name}.")
+        for note in imported.notes:
+            messages.warning(request, note)
+        return redirect("agent", imported.agent.slug)
+    return render(request, "agents/import.html", {"form": form}, status=form.status)
