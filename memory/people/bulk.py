@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -106,11 +106,12 @@ def _one_by_one(chosen: Sequence[Item], delete: Callable[[Item], object]) -> Out
 
 def _rows_of(space: Space, conversation_ids: list[int]) -> Callable[[Holding], Iterator[Row]]:
     def rows(holding: Holding) -> Iterator[Row]:
-        shown = {
+        shown: dict[str, QuerySet[Any]] = {
             "conversations": Conversation.objects.filter(pk__in=conversation_ids),
             "messages": visibility.messages([space.agent]).filter(conversation__in=conversation_ids),
         }
-        return replace(holding, path="pk").exported(shown[holding.name]) if holding.name in shown else iter(())  # type: ignore[arg-type]
+        # With the path `pk`, a holding exports the very rows that it is given.
+        return replace(holding, path="pk").exported(shown[holding.name]) if holding.name in shown else iter(())
 
     return rows
 
