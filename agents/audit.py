@@ -39,9 +39,22 @@ def entries(actor: Actor) -> QuerySet[AuditEntry]:
 
 def record_view(actor: Actor, target: str, subject: str) -> None:
     """Note that a member is looking at a person's data, once for each visit and not for each page."""
-    recent = entries(actor).filter(subject=subject, created_at__gt=timezone.now() - _SAME_VISIT)
-    if subject and not recent.filter(action="user.view", actor=actor.label, target=target).exists():
-        record(actor, "user.view", target, subject=subject)
+    record_views(actor, {(target, subject)})
+
+
+def record_views(actor: Actor, shown: set[tuple[str, str]]) -> None:
+    """`record_view` for many pairs of target and subject. Digests differ between workspaces."""
+    if not (shown := {(target, subject) for target, subject in shown if subject}):
+        return
+    recent = AuditEntry.objects.filter(
+        subject__in={each for _, each in shown}, created_at__gt=timezone.now() - _SAME_VISIT
+    )
+    noted = recent.filter(action="user.view", actor=actor.label).values_list("target", "subject")
+    who = {"workspace_id": actor.workspace_id, "actor_kind": actor.kind, "actor": actor.label}
+    AuditEntry.objects.bulk_create(
+        AuditEntry(**who, action="user.view", target=target, subject=subject)
+        for target, subject in sorted(shown - set(noted))
+    )
 
 
 def matching(actor: Actor, wanted: Filter) -> QuerySet[AuditEntry]:

@@ -21,7 +21,7 @@ class Link(NamedTuple):
 
 
 SIDEBAR: list[tuple[str, list[Entry]]] = [
-    ("", [Entry("Overview", "overview", "layout-dashboard")]),
+    ("", [Entry("Overview", "overview", "layout-dashboard"), Entry("Search", "search", "search")]),
     (
         "Memory",
         [

@@ -31,7 +31,7 @@ RULES = {
         Rule(EVERYONE, EVERYONE),
         """overview account switch-workspace leave-workspace account_reauthenticate mfa_reauthenticate mfa_index
         mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes
-        agents definitions providers collections keys team privacy-record""",
+        agents agent-export definitions providers collections keys team privacy-record""",
     ),
     # Settings: all may look.
     **_screens(
@@ -43,7 +43,7 @@ RULES = {
         Rule(BUILDERS, BUILDERS),
         """agent-create agent-delete definition-create definition-edit definition-duplicate definition-delete
         provider-create provider-test provider-delete collection-create collection-reindex collection-delete
-        note-create key-create key-revoke""",
+        agent-duplicate agent-import note-create key-create key-revoke""",
     ),
     # What is remembered.
     **_screens(
@@ -51,12 +51,14 @@ RULES = {
         """users agent-users agent-conversations agent-inspector user user-profile fact fact-add fact-correct
         fact-forget fact-restore conversation conversation-extract conversation-end conversation-forget message-forget
         message-why collection document collection-search runs run state state-value traces jobs jobs-retry job-retry
+        search conversations-bulk-export conversations-bulk-delete
         audit audit-export webhooks webhook webhook-create webhook-test webhook-delete delivery-retry""",
     ),
     # Exporting and erasing people, as the `privacy` scope does for a key.
     **_screens(
         Rule(OFFICERS, OFFICERS),
-        """user-export user-delete privacy-requests privacy-request privacy-request-create privacy-confirm
+        """user-export user-delete users-bulk-export users-bulk-delete
+        privacy-requests privacy-request privacy-request-create privacy-confirm
         privacy-approve privacy-complete privacy-extend privacy-refuse privacy-download privacy-build-again
         privacy-receipt privacy-receipt-json privacy-people privacy-person privacy-measure""",
     ),

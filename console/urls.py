@@ -6,6 +6,7 @@ from console.views import agents, audit, configuration, definitions, keys, overv
 urlpatterns = [
     path("", include("memory.api.urls")),
     path("", overview.overview, name="overview"),
+    path("", include("console.views.everyday_urls")),
     path("agents", agents.index, name="agents"),
     path("agents/_new", agents.create, name="agent-create"),
     path("agents/<slug:agent>", agents.edit, name="agent"),

@@ -9,6 +9,7 @@ from django.conf import settings
 from memory.collections import stores
 from memory.conversations import sessions
 from memory.jobs import queue
+from memory.overview import census
 from memory.privacy import archives, retention
 from memory.recall import reembedding
 from memory.state import writing
@@ -35,6 +36,7 @@ def steps() -> list[Step]:
         Step(reembedding.sweep),
         Step(stores.sweep),
         Step(writing.sweep),
+        Step(census.sweep, 60),
         Step(traces.sweep, settings.RETENTION_SWEEP_SECONDS),
         Step(retention.sweep, settings.RETENTION_SWEEP_SECONDS),
         Step(archives.sweep, settings.RETENTION_SWEEP_SECONDS),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from django import template
@@ -29,6 +30,7 @@ def _component(component: str, /, **values: object) -> str:
 
 
 @register.simple_tag
+@cache
 def icon(name: str, size: int = 16) -> str:
     """A lucide icon, hidden from screen readers: the text beside it, or an aria-label, carries the meaning."""
     return lucide(name, size=size, aria_hidden="true", **{"class": "icon"})

@@ -69,6 +69,8 @@ class Context:
     """Everything that competed for the budget."""
     search: Search | None
     about: recording.About
+    tokens_saved: int
+    """The stored conversation's tokens, less those of the history and knowledge that were sent in its place."""
 
     @property
     def recalled(self) -> list[Result]:
@@ -97,7 +99,8 @@ def _trace(context: Context) -> None:
         name: [{"kind": each.kind, "id": each.id} for each in some]
         for name, some in (("recalled", kept), ("dropped", context.over_budget))
     }
-    recording.note_retrieval(context.about, [each.text for each in kept], context.degraded, call="context", **ids)
+    texts, saved = [each.text for each in kept], context.tokens_saved
+    recording.note_retrieval(context.about, texts, context.degraded, call="context", tokens_saved=saved, **ids)
 
 
 def build(agent: Agent, request: ContextRequest) -> Context:
@@ -159,7 +162,11 @@ def build(agent: Agent, request: ContextRequest) -> Context:
     about = recording.About(
         agent.workspace_id, agent.slug, linked.pk if linked else None, request.run_id or run, step, chat
     )
-    return Context(fitted, window, buffer, dropped, warnings, found.degraded, offered, wanted, about)
+    whole = (
+        conversation.token_count - sum(each.tokens for each in past.input[: past.stored_input]) if conversation else 0
+    )
+    saved = 0 if measured and measured.unused else whole - fitted.sections["history"] - fitted.sections["knowledge"]
+    return Context(fitted, window, buffer, dropped, warnings, found.degraded, offered, wanted, about, saved)
 
 
 def _whose(agent: Agent, request: ContextRequest) -> tuple[Conversation | None, Space | None, Person | None]:

@@ -132,6 +132,7 @@ def _add(conversation: Conversation, new: Sequence[Message], now: datetime) -> N
             message.turn = conversation.last_turn
     conversation.message_count += len(new)
     conversation.instruction_count += sum(message.instruction for message in new)
+    conversation.token_count += sum(message.tokens for message in new if not message.instruction)
     Message.objects.bulk_create(new)
     entries.add(conversation.space, entries.of_messages(new), active_at=now)
     planning.plan(conversation)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.db.models import Sum
+
 from memory.jobs.outcomes import Blocked, Landing, Unavailable
 from memory.models import Conversation, Evidence, Job, Message, Space
 from memory.people import spaces
@@ -23,7 +25,9 @@ def discard(space: Space, messages: Sequence[Message]) -> None:
 def recount(conversation_id: int) -> None:
     left = Message.objects.filter(conversation_id=conversation_id)
     Conversation.objects.filter(pk=conversation_id).update(
-        message_count=left.count(), instruction_count=left.filter(instruction=True).count()
+        message_count=left.count(),
+        instruction_count=left.filter(instruction=True).count(),
+        **left.filter(instruction=False).aggregate(token_count=Sum("tokens", default=0)),
     )
 
 

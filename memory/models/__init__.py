@@ -1,3 +1,4 @@
+from memory.models.census import Census
 from memory.models.conversations import Conversation, Message, Segment, Tombstone
 from memory.models.documents import Chunk, Document, Removal, Vector
 from memory.models.facts import Evidence, Fact
@@ -12,6 +13,7 @@ from memory.models.workflows import Run, Trace, Value
 __all__ = [
     "Archive",
     "ArchivePart",
+    "Census",
     "Chunk",
     "Conversation",
     "Delivery",

@@ -1,6 +1,6 @@
 """Everything that is held on a user, as a stream of JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from django.db import transaction
@@ -12,7 +12,7 @@ from agents.models import Agent
 from memory.encoding import to_json
 from memory.models import Measure, Space
 from memory.people import profiles, spaces
-from memory.privacy.registry import HOLDINGS
+from memory.privacy.registry import HOLDINGS, Holding, Row
 
 FORMAT_VERSION = 1
 _ROWS_IN_A_CHUNK = 200
@@ -30,16 +30,24 @@ def export_user(*, actor: Actor, agent: Agent, user_id: str) -> Iterator[bytes]:
 
 def of_spaces(held: Sequence[Space]) -> Iterator[bytes]:
     """Its `memories` have the form that `export_user` gives. A user's notes are one, under the agent `_notes`."""
+    return bundle(map(_stream, held))
+
+
+def bundle(memories: Iterable[Iterator[bytes]]) -> Iterator[bytes]:
     yield to_json({"format_version": FORMAT_VERSION, "exported_at": timezone.now()}).removesuffix(b"}")
     yield b',"memories":['
-    for place, space in enumerate(held):
+    for place, stream in enumerate(memories):
         yield b"," if place else b""
-        yield from _stream(space)
+        yield from stream
     yield b"]}\n"
 
 
 def _stream(space: Space, *more: Space) -> Iterator[bytes]:
-    assert space.person is not None
+    held = Space.objects.filter(pk__in=[each.pk for each in (space, *more)])
+    return memory(space, lambda holding: holding.exported(held))
+
+
+def memory(space: Space, rows_of: Callable[[Holding], Iterator[Row]]) -> Iterator[bytes]:
     exported = [holding for holding in reversed(HOLDINGS) if callable(holding.export)]
     head = {
         "format_version": FORMAT_VERSION,
@@ -47,12 +55,12 @@ def _stream(space: Space, *more: Space) -> Iterator[bytes]:
         "agent": space.agent.slug,
         "inferred": [holding.name for holding in exported if holding.inferred],
         "measures": [kind for kind in ("restriction", "objection") if getattr(space, Measure.FLAGS[kind])],
-        **profiles.describe(space.person),
+        **(profiles.describe(space.person) if space.person else {"user": None}),
     }
     yield to_json(head).removesuffix(b"}")
     for holding in exported:
         yield b",\n" + to_json(holding.name) + b":["
-        rows = holding.exported(Space.objects.filter(pk__in=[each.pk for each in (space, *more)]))
+        rows = rows_of(holding)
         separator = b"\n"
         while chunk := list(islice(rows, _ROWS_IN_A_CHUNK)):
             yield separator + b",\n".join(map(to_json, chunk))

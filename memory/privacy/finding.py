@@ -56,18 +56,18 @@ def search(*, actor: Actor, data: Any) -> Found:
         raise Invalid.field("query", "This cannot be blank.")
     people = Person.objects.filter(workspace_id=actor.workspace_id, erasure=None)
     held = Space.objects.filter(agent__workspace=actor.workspace_id, erasure=None)
-    exact = set(people.filter(_holds(["key", "email"], text, "iexact")).values_list("pk", flat=True)[: MOST + 1])
+    exact = set(people.filter(holds(["key", "email"], text, "iexact")).values_list("pk", flat=True)[: MOST + 1])
     places: dict[int, list[dict[str, Any]]] = defaultdict(list, {pk: [] for pk in exact})
     for where, columns in _PROFILE.items():
-        found = people.filter(_holds(columns, text)).values_list("pk", flat=True)
+        found = people.filter(holds(columns, text)).values_list("pk", flat=True)
         for pk in {*found[: MOST + 1], *found.filter(pk__in=exact)}:
             places[pk].append({"where": where, "agent": None, "count": 1})
     for where, (model, columns) in _TEXTS.items():
-        rows = model._base_manager.filter(_holds(columns, text), space__in=held.filter(person__isnull=False))
+        rows = model._base_manager.filter(holds(columns, text), space__in=held.filter(person__isnull=False))
         counts = rows.values_list("space__person", "space__agent__slug").annotate(count=Count("pk")).order_by("-count")
         for pk, agent, count in counts[: 10 * MOST]:
             places[pk].append({"where": where, "agent": None if agent == Agent.NOTES else agent, "count": count})
-    said = Message.objects.filter(_holds(_TEXTS["messages"][1], text), space__in=held.filter(person=None))
+    said = Message.objects.filter(holds(_TEXTS["messages"][1], text), space__in=held.filter(person=None))
     anonymous = list(
         Conversation.objects.filter(pk__in=said.values("conversation")).select_related("agent")[: MOST + 1]
     )
@@ -100,7 +100,7 @@ def address_in(query: str) -> str:
     return address[1] if address else query.strip()
 
 
-def _holds(columns: list[str], text: str, lookup: str = "icontains") -> Q:
+def holds(columns: list[str], text: str, lookup: str = "icontains") -> Q:
     # Outside ASCII, SQLite compares letter case exactly, and stores JSON with escapes.
     forms = {text} if text.isascii() else {text, text.lower(), text.upper(), text.title(), text.capitalize()}
     forms |= {json.dumps(form)[1:-1] for form in forms}

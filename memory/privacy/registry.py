@@ -210,6 +210,7 @@ FREE_OF_PERSONAL_DATA = {
     "agents.Collection": "Configuration.",
     "agents.Store": "Configuration.",
     "memory.Run": "A workflow's own ids.",
+    "memory.Census": "Counts by workspace, agent and day.",
     "memory.Scrub": "Times.",
     "memory.Webhook": "Configuration.",
     "auth.User": "About operators, not users.",

@@ -23,6 +23,8 @@ _PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 BODIES = {
     "create_agent": {"id": "new"},
     "update_agent": {"name": "Changed"},
+    "duplicate_agent": {"id": "copy"},
+    "import_agent": {"format": "memory-console-agent", "format_version": 1, "agent": {"id": "imported"}},
     "create_definition": {"id": "new", "instructions": "Note pets."},
     "update_definition": {"name": "Changed"},
     "create_provider": {"id": "new", "base_url": "http://127.0.0.1:9/v1", "model": "small"},

@@ -31,7 +31,7 @@ NEEDS = {
     "admin": f"""create_agent update_agent delete_agent create_definition update_definition delete_definition
         list_providers create_provider get_provider update_provider delete_provider test_provider get_usage embed_again
         list_jobs retry_job preview_retention {WEBHOOKS} create_collection update_collection delete_collection
-        index_again""",
+        index_again duplicate_agent export_agent import_agent""",
 }
 SCOPE_OF = {name: scope for scope, names in NEEDS.items() for name in names.split()}
 
@@ -125,6 +125,8 @@ def test_a_limited_key_has_its_own_agent_but_nothing_that_the_workspace_shares(a
         f"{verb}_{noun}" for verb in ("create", "update", "delete") for noun in ("definition", "provider", "collection")
     }
     assert refused == changes | {
+        "duplicate_agent",
+        "import_agent",
         *DESK.split(),
         *WEBHOOKS.split(),
         "create_agent",
