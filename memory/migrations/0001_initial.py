@@ -76,6 +76,22 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Census",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("stamp", models.CharField(max_length=64)),
+                ("counted_at", models.DateTimeField()),
+                ("next_at", models.DateTimeField()),
+                ("figures", models.JSONField()),
+                (
+                    "workspace",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="census", to="agents.workspace"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Conversation",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -85,6 +101,7 @@ class Migration(migrations.Migration):
                 ("run_key", models.CharField(blank=True, db_index=True, max_length=255)),
                 ("message_count", models.PositiveIntegerField(default=0)),
                 ("instruction_count", models.PositiveIntegerField(default=0)),
+                ("token_count", models.BigIntegerField(default=0)),
                 ("last_position", models.PositiveIntegerField(default=0)),
                 ("last_turn", models.PositiveIntegerField(default=0)),
                 ("segmented_turn", models.PositiveIntegerField(default=0)),
@@ -98,7 +115,10 @@ class Migration(migrations.Migration):
                 (
                     "agent",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="conversations", to="agents.agent"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="conversations",
+                        to="agents.agent",
                     ),
                 ),
             ],
@@ -359,6 +379,7 @@ class Migration(migrations.Migration):
                 (
                     "workspace",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="privacy_requests",
                         to="agents.workspace",
@@ -396,6 +417,7 @@ class Migration(migrations.Migration):
                 (
                     "erasure",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -496,6 +518,7 @@ class Migration(migrations.Migration):
                 (
                     "erasure",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -816,7 +839,10 @@ class Migration(migrations.Migration):
                 (
                     "workspace",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="traces", to="agents.workspace"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="traces",
+                        to="agents.workspace",
                     ),
                 ),
             ],
@@ -857,7 +883,10 @@ class Migration(migrations.Migration):
                 (
                     "workspace",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="state", to="agents.workspace"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="state",
+                        to="agents.workspace",
                     ),
                 ),
             ],
@@ -912,6 +941,10 @@ class Migration(migrations.Migration):
             model_name="chunk",
             index=models.Index(fields=["collection", "id"], name="chunk_pages"),
         ),
+        migrations.AddIndex(
+            model_name="measure",
+            index=models.Index(fields=["workspace", "changed_at"], name="measure_pages"),
+        ),
         migrations.AddConstraint(
             model_name="measure",
             constraint=models.UniqueConstraint(fields=("workspace", "subject", "kind"), name="one_measure"),
@@ -920,9 +953,27 @@ class Migration(migrations.Migration):
             model_name="evidence",
             constraint=models.UniqueConstraint(fields=("fact", "conversation", "message_key"), name="one_source"),
         ),
+        migrations.AddIndex(
+            model_name="privacyrequest",
+            index=models.Index(fields=["workspace", "status", "due_at"], name="request_deadlines"),
+        ),
+        migrations.AddIndex(
+            model_name="privacyrequest",
+            index=models.Index(fields=["workspace", "closed_at"], name="closed_requests"),
+        ),
+        migrations.AddIndex(
+            model_name="person",
+            index=models.Index(
+                condition=models.Q(("erasure__isnull", False)), fields=["erasure"], name="people_being_erased"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="person",
             constraint=models.UniqueConstraint(fields=("workspace", "key"), name="one_person_key"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["workspace", "id"], name="run_pages"),
         ),
         migrations.AddConstraint(
             model_name="run",
@@ -939,6 +990,16 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="space",
             index=models.Index(fields=["agent", "embedder"], name="space_embedders"),
+        ),
+        migrations.AddIndex(
+            model_name="space",
+            index=models.Index(fields=["active_at"], name="all_spaces_by_activity"),
+        ),
+        migrations.AddIndex(
+            model_name="space",
+            index=models.Index(
+                condition=models.Q(("erasure__isnull", False)), fields=["erasure"], name="spaces_being_erased"
+            ),
         ),
         migrations.AddConstraint(
             model_name="space",
@@ -977,6 +1038,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("conversation", "key"), name="one_message_key"),
         ),
         migrations.AddIndex(
+            model_name="job",
+            index=models.Index(fields=["workspace", "state"], name="job_states"),
+        ),
+        migrations.AddIndex(
             model_name="fact",
             index=models.Index(
                 condition=models.Q(("expires_at__isnull", False)), fields=["expires_at"], name="expiring"
@@ -995,6 +1060,10 @@ class Migration(migrations.Migration):
             index=models.Index(
                 condition=models.Q(("session_open", True)), fields=["agent", "active_at"], name="open_sessions"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(fields=["agent", "active_at"], name="conversation_by_activity"),
         ),
         migrations.AddConstraint(
             model_name="conversation",
@@ -1027,8 +1096,20 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("agent", "digest"), name="one_tombstone"),
         ),
         migrations.AddIndex(
+            model_name="trace",
+            index=models.Index(fields=["workspace", "at"], name="trace_pages"),
+        ),
+        migrations.AddIndex(
+            model_name="trace",
+            index=models.Index(fields=["workspace", "kind", "at"], name="traces_of_a_kind"),
+        ),
+        migrations.AddIndex(
             model_name="value",
             index=models.Index(fields=["bucket", "updated_at"], name="state_by_age"),
+        ),
+        migrations.AddIndex(
+            model_name="value",
+            index=models.Index(fields=["workspace", "updated_at"], name="state_pages"),
         ),
         migrations.AddIndex(
             model_name="value",
