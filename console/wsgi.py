@@ -2,8 +2,9 @@
 
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from typing import cast
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
@@ -11,6 +12,8 @@ from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+
+from memory import seats
 
 API_PREFIXES = ("/api/", "/healthz", "/readyz")
 
@@ -37,9 +40,39 @@ class ApiHandler(WSGIHandler):
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 _pages = get_wsgi_application()
 _api = ApiHandler()
+seats.set_out()
+
+
+class _Seated:
+    """A streamed response, which may go on reading the database until the server closes it."""
+
+    def __init__(self, response: Iterable[bytes]) -> None:
+        self._response = response
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self._response)
+
+    def close(self) -> None:
+        try:
+            cast(HttpResponseBase, self._response).close()
+        finally:
+            seats.leave()
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    seats.take()
+    try:
+        body = _respond(environ, start_response)
+    except BaseException:
+        seats.leave()
+        raise
+    if not isinstance(body, list):
+        return _Seated(body)
+    seats.leave()
+    return body
+
+
+def _respond(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
     if "HTTP_TRANSFER_ENCODING" in environ and not environ.get("CONTENT_LENGTH"):
         _measure_body(environ)
     handler = _api if environ["PATH_INFO"].startswith(API_PREFIXES) else _pages

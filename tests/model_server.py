@@ -45,6 +45,44 @@ class Raw:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Stream:
+    """Server-sent events. A callable among them is called in its turn. `broken` drops the connection after the last."""
+
+    events: object
+    broken: bool = False
+
+
+def chunk(finish_reason=None, **delta):
+    choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+    return {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "small", "choices": [choice]}
+
+
+def streamed(body):
+    """A completion as OpenAI streams it, with its text and its tools' arguments in pieces."""
+    [choice] = body["choices"]
+    yield chunk(role="assistant")
+    for piece in _pieces(choice["message"]["content"] or ""):
+        yield chunk(content=piece)
+    for index, call in enumerate(choice["message"].get("tool_calls", [])):
+        kind = call["type"]
+        part = "arguments" if kind == "function" else "input"
+        yield chunk(tool_calls=[call | {"index": index, kind: call[kind] | {part: ""}}])
+        for piece in _pieces(call[kind][part]):
+            yield chunk(tool_calls=[{"index": index, kind: {part: piece}}])
+    yield chunk(choice["finish_reason"])
+    yield chunk() | {"choices": [], "usage": body["usage"]}
+    yield "[DONE]"
+
+
+def _pieces(text):
+    return [text[start : start + 5] for start in range(0, len(text), 5)]
+
+
+def tool_call(call_id, name, **arguments):
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+
+
 def completion(content, finish_reason="stop", **message):
     choice = {
         "index": 0,
@@ -87,18 +125,19 @@ def faithful(call):
 
 
 class ModelServer(ThreadingHTTPServer):
-    """`script` takes a `Call` and returns the reply: text, an object to send as JSON, or a `Raw`.
+    """`script` takes a `Call` and returns the reply: text, an object to send as JSON, a `Raw` or a `Stream`.
 
     While `gate` is clear, calls are recorded and held.
     """
 
-    request_queue_size = 128
+    request_queue_size = 256
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script = faithful
         self.calls = []
+        self.hung_up = threading.Event()
         self.gate = threading.Event()
         self.gate.set()
 
@@ -125,24 +164,51 @@ def shared_server():
     return ModelServer().__enter__()
 
 
+def _text(body):
+    return body if isinstance(body, str) else json.dumps(body)
+
+
 class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         call = Call(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         self.server.calls.append(call)
         self.server.gate.wait()
         reply = self.server.script(call)
-        if not isinstance(reply, Raw):
-            reply = completion(reply if isinstance(reply, str) else json.dumps(reply))
-        content = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
-        with suppress(ConnectionError):  # The caller has given up.
-            self.send_response(reply.status)
-            for name, value in (
-                {"Content-Type": "application/json", "Content-Length": len(content)} | reply.headers
-            ).items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(content)
+        if not isinstance(reply, Raw | Stream):
+            reply = completion(_text(reply))
+        if body.get("stream") and isinstance(reply, Raw) and "choices" in reply.body:
+            reply = Stream(streamed(reply.body))
+        try:
+            self._stream(reply) if isinstance(reply, Stream) else self._send(reply)
+        except ConnectionError:
+            self.server.hung_up.set()
+
+    def _send(self, reply):
+        content = _text(reply.body).encode()
+        self._begin(reply.status, {"Content-Type": "application/json", "Content-Length": len(content)} | reply.headers)
+        self.wfile.write(content)
+
+    def _stream(self, reply):
+        self.protocol_version = "HTTP/1.1"
+        self.close_connection = reply.broken
+        self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
+        for event in reply.events:
+            if callable(event):
+                event()
+            else:
+                content = f"data: {_text(event)}\n\n".encode()
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(content), content))
+        if not reply.broken:
+            self.wfile.write(b"0\r\n\r\n")
+
+    def _begin(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
 
     def log_message(self, *_):
         pass

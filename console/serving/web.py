@@ -23,7 +23,10 @@ def run(address: Address) -> None:
         port=address.port,
         interface=Interfaces.WSGI,
         websockets=False,
-        blocking_threads=settings.WEB_THREADS,
+        # Started as they are needed, and ended when idle. memory/seats.py limits how many of them work at once.
+        blocking_threads=settings.WEB_THREADS + settings.MAX_CHATS,
+        # Connections, with room for others beside the waiting chats.
+        backpressure=1024 + settings.MAX_CHATS,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
         log_dictconfig=deepcopy(settings.LOGGING),

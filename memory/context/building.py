@@ -13,7 +13,7 @@ from agents.errors import Conflict, Invalid, TooLarge
 from agents.models import Agent
 from agents.validation import AppId, Input, Text, parse
 from memory.context import history, knowledge, layout, passages, tokens, variables
-from memory.context.history import History
+from memory.context.history import History, Resent
 from memory.context.layout import Layout, Parts
 from memory.context.window import Exchange, Turn
 from memory.conversations import messages, reading, sessions
@@ -27,7 +27,7 @@ from memory.recall.search import Found, Search, search
 from memory.summaries import versions
 from memory.traces import recording
 
-_RESTRICTED = "This user's data is under a restriction, so none of it is in the context."
+RESTRICTED = "This user's data is under a restriction, so none of it is in the context."
 _OBJECTED = "This user has objected to being remembered, so the context holds only this session."
 
 
@@ -36,9 +36,13 @@ def _as_messages(value: Any) -> Any:
         return [{"role": "user", "content": value}] if value else []
     if not isinstance(value, list | None):
         raise ValueError("Give a string or a list of messages.")
-    if value and len(value) > settings.MAX_MESSAGES:
+    return within_limit(value or [])
+
+
+def within_limit(value: Any) -> Any:
+    if isinstance(value, list) and len(value) > settings.MAX_MESSAGES:
         raise TooLarge(f"A request may hold at most {settings.MAX_MESSAGES:,} messages.")
-    return value or []
+    return value
 
 
 class ContextRequest(Input):
@@ -83,8 +87,14 @@ class Context:
 
 
 def get_context(*, agent: Agent, data: Any) -> Context:
-    request = parse(ContextRequest, data)
-    context = build(agent, request)
+    return serve(agent, parse(ContextRequest, data))
+
+
+def serve(
+    agent: Agent, request: ContextRequest, resent: Resent | None = None, conversation: Conversation | None = None
+) -> Context:
+    """A context that a model is about to get, and so is traced."""
+    context = build(agent, request, resent, conversation)
     if request.conversation_id and context.dropped["message", "summary_pending"]:
         sessions.catch_up_summary(agent=agent, conversation_id=request.conversation_id)
     _trace(context)
@@ -100,17 +110,19 @@ def _trace(context: Context) -> None:
     recording.note_retrieval(context.about, [each.text for each in kept], context.degraded, call="context", **ids)
 
 
-def build(agent: Agent, request: ContextRequest) -> Context:
-    """Only reads, so `agent` may carry settings that have not been saved."""
+def build(
+    agent: Agent, request: ContextRequest, resent: Resent | None = None, conversation: Conversation | None = None
+) -> Context:
+    """Only reads, so `agent` may carry unsaved settings. A caller that has read the `conversation` passes it."""
     config = agent.config
-    conversation, space, person = _whose(agent, request)
+    conversation, space, person = _whose(agent, request, conversation)
     measured = space or person
     if measured and measured.unused:
         conversation, space, person = None if measured.restricted else conversation, None, None
     prompt, warnings = _prompt(agent, request, person)
     if measured and measured.unused:
-        warnings.append(_RESTRICTED if measured.restricted else _OBJECTED)
-    past = history.load(conversation, _input(request, config.encoding))
+        warnings.append(RESTRICTED if measured.restricted else _OBJECTED)
+    past = history.load(conversation, _input(request, config.encoding), config, resent)
     summary = None
     if conversation and agent.keeps_conversation_summary:
         summary = versions.latest_of_conversation(conversation)
@@ -162,8 +174,11 @@ def build(agent: Agent, request: ContextRequest) -> Context:
     return Context(fitted, window, buffer, dropped, warnings, found.degraded, offered, wanted, about)
 
 
-def _whose(agent: Agent, request: ContextRequest) -> tuple[Conversation | None, Space | None, Person | None]:
-    conversation = reading.find(agent, request.conversation_id) if request.conversation_id else None
+def _whose(
+    agent: Agent, request: ContextRequest, conversation: Conversation | None
+) -> tuple[Conversation | None, Space | None, Person | None]:
+    if conversation is None and request.conversation_id:
+        conversation = reading.find(agent, request.conversation_id)
     if conversation:
         if request.user_id not in (None, conversation.space.user_id):
             raise Conflict("This conversation does not belong to that user.")

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
 from django.db.models import Max
 
 from agents.configuration import Configuration
 from agents.errors import Invalid
-from memory.context import window
+from memory.context import tokens, window
 from memory.context.window import Turn, Window
 from memory.conversations import reading
+from memory.conversations.messages import for_model, text_of
 from memory.models import Conversation
 from memory.privacy import redaction
 
@@ -26,14 +28,24 @@ class History:
     """How many of the input's messages are stored ones."""
 
 
-def load(conversation: Conversation | None, given: Sequence[Turn]) -> History:
+@dataclass(frozen=True)
+class Resent:
+    """What a chat client sent before its input."""
+
+    bodies: Sequence[dict[str, Any]]
+    superseded: int = 0
+    """How many of the newest stored messages are an earlier attempt at the same request."""
+
+
+def load(
+    conversation: Conversation | None, given: Sequence[Turn], config: Configuration, resent: Resent | None = None
+) -> History:
     stored = reading.newest_turns(conversation) if conversation else iter(())
-    joined, taken, stored = _join(list(given), stored, conversation.agent.config if conversation else Configuration())
+    if resent:
+        stored = _either(stored, resent, conversation.last_position if conversation else 0, config)
+    joined, taken, stored = _join(list(given), stored, config)
     if not all(exchange.whole for exchange in window.exchanges(reversed(joined))):
         raise Invalid.field("input", "Each tool call needs all its results right after it, and each result its call.")
-    if conversation is None:
-        return History(Window(), joined)
-    config = conversation.agent.config
     most = config.max_window_size and max(config.max_window_size - taken, 0)
     return History(window.select(stored, most, config.max_history_tokens), joined, taken)
 
@@ -53,6 +65,26 @@ def instructions(conversation: Conversation, prompt: str, *, after: int) -> list
         if f"\n\n{text}\n\n" not in "\n\n".join(["", prompt, *kept, ""]):
             kept.append(text)
     return kept[::-1]
+
+
+def _either(stored: Iterator[Turn], resent: Resent, ever_stored: int, config: Configuration) -> Iterator[Turn]:
+    """The stored messages, unless the client knows better: its chat began before we saw it, or has been edited."""
+    stored = islice(stored, resent.superseded, None)
+    if not resent.bodies:
+        return stored
+    newest = next(stored, None)
+    last = redaction.of_message(for_model(resent.bodies[-1]), config)
+    if newest and len(resent.bodies) <= ever_stored and _gist(newest.message) == _gist(last):
+        return chain([newest], stored)
+    bodies = map(for_model, reversed(resent.bodies))
+    # Placed after all that is stored, so that no summary is taken to cover them.
+    end = ever_stored + len(resent.bodies)
+    return (Turn(end - back, body, tokens.count_message(body, config.encoding)) for back, body in enumerate(bodies))
+
+
+def _gist(message: dict[str, Any]) -> tuple[str, str, list[str]]:
+    """What stays the same when a client library rebuilds a message."""
+    return message["role"], text_of(message).strip(), [call["id"] for call in message.get("tool_calls", ())]
 
 
 def _join(given: list[Turn], stored: Iterator[Turn], config: Configuration) -> tuple[list[Turn], int, Iterator[Turn]]:

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     import openai
 
 # These refuse one request. Every other status is about the provider, and would meet any request.
-_REFUSES_THE_REQUEST = (400, 413, 422)
+REFUSES_THE_REQUEST = (400, 413, 422)
+_decrypt = lru_cache(maxsize=32)(crypto.decrypt)
 _HINTS = {
     400: "It did not accept the request. If its window is smaller than the one set here, lower that.",
     401: "Check its API key.",
@@ -48,9 +49,18 @@ def is_openai(provider: Provider) -> bool:
     return urlsplit(provider.base_url).hostname == "api.openai.com"
 
 
+def explain(status: int) -> str:
+    return f"The provider answered {status}. {_HINTS.get(status, '')}".strip()
+
+
 def connect(provider: Provider) -> "openai.OpenAI":
+    return _client(provider.base_url, api_key(provider), provider.timeout_seconds)
+
+
+def api_key(provider: Provider) -> str:
     try:
-        return _client(provider.base_url, provider.encrypted_key, provider.timeout_seconds)
+        # With no key given, the SDK would send the one in OPENAI_API_KEY to whatever server this is.
+        return _decrypt(provider.encrypted_key) if provider.encrypted_key else "none"
     except InvalidToken:
         problem = "Its API key was stored under another MEMORY_SECRET_KEY. Enter the key again."
         raise Unavailable(problem, backend=backend(provider)) from None
@@ -94,10 +104,9 @@ def failures_of(provider: Provider, timeout: float | None = None) -> Iterator[No
         raise Unavailable("The provider could not be reached.", backend=name) from error
     except openai.APIStatusError as error:
         status = error.status_code
-        kind: type[Setback] = Unreadable if status in _REFUSES_THE_REQUEST else Unavailable
-        problem = f"The provider answered {status}. {_HINTS.get(status, '')}".strip()
+        kind: type[Setback] = Unreadable if status in REFUSES_THE_REQUEST else Unavailable
         raise kind(
-            problem, backend=name, retry_after=_retry_after(error.response.headers.get("retry-after"))
+            explain(status), backend=name, retry_after=retry_after(error.response.headers.get("retry-after"))
         ) from error
 
 
@@ -117,7 +126,7 @@ def _read(provider: Provider, response: Any) -> Reply:
 _COUNTS = ("prompt_tokens", "completion_tokens")
 
 
-def _retry_after(header: str | None) -> float | None:
+def retry_after(header: str | None) -> float | None:
     """Seconds from now, whether the header gives a number or a date."""
     if header is None:
         return None
@@ -129,9 +138,7 @@ def _retry_after(header: str | None) -> float | None:
 
 
 @lru_cache(maxsize=32)
-def _client(base_url: str, encrypted_key: str, timeout: float) -> "openai.OpenAI":
+def _client(base_url: str, key: str, timeout: float) -> "openai.OpenAI":
     import openai
 
-    # With no key given, the SDK would send the one in OPENAI_API_KEY to whatever server this is.
-    key = crypto.decrypt(encrypted_key) if encrypted_key else "none"
     return openai.OpenAI(base_url=base_url, api_key=key, timeout=timeout, max_retries=0)

@@ -1,0 +1,53 @@
+"""/agents/{agent}/memory/users/{user}/mcp: the Model Context Protocol, over streamable HTTP."""
+
+import json
+from importlib.util import find_spec
+from typing import Literal
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from rest_framework.request import Request
+
+from agents.errors import Refused
+from agents.validation import Input, JsonObject, Text, parse, parse_id
+from memory.api import errors
+from memory.api.base import Endpoint, operation
+from memory.mcp.tools import Connection
+
+MISSING = "MCP needs the optional extra `mcp`. Install `memory-console[mcp]` where the service runs, and restart it."
+
+
+class NotInstalled(Refused):
+    code = "NotInstalled"
+    status = 501
+
+
+class RpcMessage(Input):
+    jsonrpc: Literal["2.0"]
+    id: Text | int | None = None
+    method: Text | None = None
+    params: JsonObject | None = None
+    result: JsonObject | None = None
+    error: JsonObject | None = None
+
+
+def is_installed() -> bool:
+    return find_spec("mcp") is not None
+
+
+class Mcp(Endpoint):
+    @operation("call_mcp", scope=None, body=RpcMessage, returns=OpenApiTypes.OBJECT)
+    def post(self, request: Request, agent: str, user: str) -> HttpResponse:
+        """For MCP clients. The tools `recall` and `get_context` need `read`; `remember` and `forget` need `write`."""
+        connection = Connection(self.actor, self.agent(agent), parse_id(user, "user_id"))
+        message = parse(RpcMessage, self.body()).model_dump(exclude_unset=True)
+        if not is_installed():
+            raise NotInstalled(MISSING)
+        # Only now, so that a service which no MCP client calls does not pay for it in time or memory.
+        from memory.mcp import server
+
+        answer = server.answer(connection, message, request.headers, self._explain)
+        return HttpResponse(answer.content, status=answer.status_code, content_type="application/json")
+
+    def _explain(self, error: Exception) -> str:
+        return str(json.loads(errors.handle(error, {"view": self}).content)["error"]["message"])

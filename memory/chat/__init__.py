@@ -1,0 +1,1 @@
+"""Chat completions with memory: the context goes in, and the turn is stored."""

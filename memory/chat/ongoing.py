@@ -1,0 +1,27 @@
+"""The conversation of a user whose app names none."""
+
+from django.db.models import QuerySet
+
+from agents.crypto import digest
+from agents.models import Agent
+from agents.prepared import Param, prepared
+from memory.models import Conversation
+
+_PREFIX = "ongoing-"
+
+
+def key(agent: Agent, user_id: str, run_id: str | None = None) -> str:
+    """The same until it is ended. A run gets one of its own, since what is tied to a run goes with it."""
+    if run_id:
+        return f"run-{digest(agent.workspace_id, 'run', run_id, user_id)[:20]}"
+    newest = _newest().raw(agent=agent.pk, workspace=agent.workspace_id, user=user_id)
+    last, ended = newest[0] if newest else ("", True)
+    # Not random, so that two first requests at once agree.
+    return _PREFIX + digest(agent.workspace_id, "ongoing", user_id, last)[:20] if ended else last
+
+
+@prepared
+def _newest() -> QuerySet[Conversation, tuple[str, bool]]:
+    user = {"space__person__workspace": Param("workspace"), "space__person__key": Param("user")}
+    found = Conversation.objects.filter(space__agent=Param("agent"), key__startswith=_PREFIX, **user)
+    return found.order_by("-id").values_list("key", "terminated")[:1]

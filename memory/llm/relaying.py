@@ -1,0 +1,94 @@
+"""Passing an app's chat request on to a provider. The SDK would add milliseconds to each, and drop what it lacks."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from agents.errors import Refused
+from agents.models import Provider
+from memory.jobs.outcomes import Unavailable
+from memory.llm import client
+
+if TYPE_CHECKING:
+    import httpx2
+
+# The caller can mend these, so it gets the status and the provider's words. The words of a 401 may quote the key.
+_THE_CALLERS = (*client.REFUSES_THE_REQUEST, 429)
+
+
+class ProviderFailed(Refused):
+    """Its message may repeat users' text, and is for the caller alone."""
+
+    code = "ProviderError"
+    retry_after: float | None = None
+
+    def __init__(self, message: str, status: int = 502) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @classmethod
+    def in_its_words(cls, body: Any, status: int = 502) -> "ProviderFailed":
+        error = body.get("error", body) if isinstance(body, dict) else None
+        said = error if isinstance(error, dict) else {"message": error}
+        failure = cls(f"The provider failed: {said.get('message') or 'it gave no reason.'}", status)
+        # Clients act on codes such as `context_length_exceeded`.
+        failure.code = str(said.get("code") or cls.code)
+        return failure
+
+
+class NotACompletion(ProviderFailed):
+    def __init__(self) -> None:
+        super().__init__("The provider's answer is not a chat completion. Check its URL.")
+
+
+@contextmanager
+def post(provider: Provider, body: dict[str, Any]) -> Iterator["httpx2.Response"]:
+    """A successful response, whose body is still to be read."""
+    import httpx2
+
+    defaults = {"store": False} if client.is_openai(provider) else {}
+    content = json.dumps(defaults | body | {"model": provider.model}).encode()
+    try:
+        http, url, headers = _connect(provider.base_url, client.api_key(provider), provider.timeout_seconds)
+        with closing(http.send(httpx2.Request("POST", url, headers=headers, content=content), stream=True)) as response:
+            if not response.is_success:
+                raise _failure(response)
+            yield response
+    except Unavailable as error:
+        raise ProviderFailed(f"The provider cannot be used. {error}") from None
+    except httpx2.TimeoutException:
+        raise ProviderFailed(f"The provider was silent for {provider.timeout_seconds:g} seconds.", 504) from None
+    except httpx2.ConnectError:
+        raise ProviderFailed("The provider could not be reached.") from None
+    except httpx2.SSEError:
+        raise ProviderFailed("The provider's answer is not a stream of events.") from None
+    except httpx2.HTTPError:
+        raise ProviderFailed("The provider's answer broke off.") from None
+
+
+def events(response: "httpx2.Response") -> Iterator[str]:
+    import httpx2
+
+    return (event.data for event in httpx2.EventSource(response) if event.data)
+
+
+def _failure(response: "httpx2.Response") -> ProviderFailed:
+    status = response.status_code
+    failure = ProviderFailed(client.explain(status), status if status in _THE_CALLERS else 502)
+    if status in _THE_CALLERS and "json" in response.headers.get("content-type", ""):
+        with suppress(ValueError):
+            failure = ProviderFailed.in_its_words(json.loads(response.read()), status)
+    failure.retry_after = client.retry_after(response.headers.get("retry-after"))
+    return failure
+
+
+@lru_cache(maxsize=32)
+def _connect(base_url: str, key: str, timeout: float) -> tuple["httpx2.Client", "httpx2.URL", "httpx2.Headers"]:
+    import httpx2
+
+    # The number of waiting chats is limited before they come here.
+    http = httpx2.Client(timeout=timeout, limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32))
+    headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json", "User-Agent": "memory-console"}
+    return http, httpx2.URL(f"{base_url.rstrip('/')}/chat/completions"), httpx2.Headers(headers)

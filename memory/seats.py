@@ -1,0 +1,79 @@
+"""Seats: how many requests a web process works on at once, however many wait for a model.
+
+The server has a thread for each request, and starts threads as it needs them. To work, a thread takes a seat, and with
+it a database connection. One that waits for a model gives both back, and then costs only its stack.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from queue import SimpleQueue
+
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from agents.errors import Refused
+
+
+class TooManyChats(Refused):
+    code = "TooManyChats"
+    status = 429
+
+
+class _Thread(threading.local):
+    seat: BaseDatabaseWrapper | None = None
+
+
+_thread = _Thread()
+_free: SimpleQueue[None] = SimpleQueue()
+# A stack, so that a quiet service keeps to one connection, whose cache is warm.
+_unused: list[BaseDatabaseWrapper] = []
+
+
+def set_out() -> None:
+    for _ in range(settings.WEB_THREADS):
+        _free.put(None)
+
+
+@cache
+def _chats() -> threading.Semaphore:
+    return threading.Semaphore(settings.MAX_CHATS)
+
+
+def take() -> None:
+    _free.get()
+    try:
+        seat = _unused.pop()
+    except IndexError:
+        seat = connections.create_connection(DEFAULT_DB_ALIAS)
+        seat.inc_thread_sharing()
+    _thread.seat = connections[DEFAULT_DB_ALIAS] = seat
+
+
+def leave() -> None:
+    if seat := _thread.seat:
+        _thread.seat = None
+        del connections[DEFAULT_DB_ALIAS]
+        _unused.append(seat)
+        _free.put(None)
+
+
+@contextmanager
+def waiting_for_model() -> Iterator[None]:
+    """Do not use the database in here."""
+    chats = _chats()
+    if not chats.acquire(blocking=False):
+        raise TooManyChats(f"{settings.MAX_CHATS:,} chats are waiting for a model, which is the limit. Try again soon.")
+    seat = _thread.seat
+    try:
+        if seat:
+            # PostgreSQL's connection returns to its pool. SQLite's stays open for the seat's next request.
+            seat.close_if_unusable_or_obsolete()
+            leave()
+        yield
+    finally:
+        chats.release()
+        if seat and not _thread.seat:
+            take()

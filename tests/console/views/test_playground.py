@@ -1,0 +1,62 @@
+from tests.api import work
+from tests.conftest import _member, _signed_in
+from tests.memory.api.tables import dump_text, unchanged
+from tests.model_server import Raw
+
+URL = "/agents/support/playground"
+DOG = "I have a greyhound named Pemberly."
+
+
+def send(console, **data):
+    return console.post(URL, data, follow=True)
+
+
+def memory(console):
+    return console.get(URL, headers={"HX-Request": "true", "HX-Target": "memory"}).text
+
+
+def test_opening_it_stores_nothing_and_an_empty_message_is_refused(console, agent):
+    with unchanged():
+        assert "Say something about yourself" in console.get(URL).text
+        assert "Type a message" in send(console, text=" ").text
+
+
+def test_with_no_provider_both_sides_are_typed_and_the_memory_refreshes_while_work_is_owed(console, agent):
+    page = send(console, text=DOG, reply="<b>Lovely</b>")
+    assert [(each.role, each.text) for each in page.context["said"]] == [("user", DOG), ("assistant", "<b>Lovely</b>")]
+    assert "<b>" not in page.text
+    send(console, action="extract")
+    assert ("hx-trigger" in memory(console), "No facts yet" in memory(console)) == (True, True)
+    work()
+    assert ("hx-trigger" in memory(console), f">{DOG}</a>" in memory(console)) == (False, True)
+
+
+def test_a_provider_answers_and_a_new_conversation_is_given_the_last(console, provided, model):
+    assert [each.text for each in send(console, text=DOG).context["said"]] == [DOG, "OK"]
+    assert "A new conversation" in send(console, action="end").text
+    assert len(send(console, text="What is my greyhound named?").context["said"]) == 2
+    assert DOG in model.calls[-1].body["messages"][0]["content"]
+
+
+def test_a_failure_is_shown_and_keeps_what_was_typed(console, provided, model):
+    model.script = lambda call: Raw(500)
+    page = send(console, text=DOG)
+    assert ("The provider answered 500" in page.text, f"{DOG}</textarea>" in page.text) == (True, True)
+    assert "Pemberly" not in dump_text()
+
+
+def test_starting_over_erases_ones_own_test_user_alone(console, api, agent, workspace):
+    teammate = _signed_in(_member(workspace, "teammate@example.com"))
+    send(console, text=DOG)
+    assert "Pemberly" not in send(teammate, text="I keep bees.").text
+    api.say("I play the cello.", user="playground-1")
+    assert "Pemberly" in dump_text()
+    console.post(f"{URL}/start-over")
+    assert [each.text for each in send(console, text="Hello again").context["said"]] == ["Hello again"]
+    work()
+    assert [text in dump_text() for text in ("Pemberly", "keep bees", "cello", "Hello again")] == [
+        False,
+        True,
+        True,
+        True,
+    ]
