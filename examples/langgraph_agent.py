@@ -28,5 +28,5 @@ graph.add_edge("tools", "model")
 agent = graph.compile()
 
 # No checkpointer: the second run knows of the first through the service.
-for text in ("I have a greyhound called Biscuit.", "Where is his coat, order 1042?"):
+for text in ("I have a greyhound called Waffle.", "Where is his coat, order 1042?"):
     print(agent.invoke({"messages": [("user", text)]})["messages"][-1].content)

@@ -23,5 +23,5 @@ def say(text: str, conversation: str) -> None:
     print()
 
 
-say("I have a greyhound called Biscuit.", "first-chat")
+say("I have a greyhound called Waffle.", "first-chat")
 say("What is my greyhound called?", "second-chat")

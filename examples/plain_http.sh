@@ -6,7 +6,7 @@ AGENT="http://127.0.0.1:8000/api/v1/agents/support"
 curl --silent --show-error --fail-with-body "$AGENT/conversations/first-chat/messages" \
   --header "Authorization: Bearer $MEMORY_API_KEY" \
   --data '{"user_id": "sample-user", "messages": [
-            {"role": "user", "content": "I have a greyhound called Biscuit."},
+            {"role": "user", "content": "I have a greyhound called Waffle."},
             {"role": "assistant", "content": "What a good name."}]}'
 echo
 

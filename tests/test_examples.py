@@ -16,7 +16,7 @@ def attentive(call):
     *earlier, last = call.body["messages"]
     if "order 1042" in last["content"]:
         return completion(None, "tool_calls", tool_calls=[tool_call("a", "track_parcel", order="1042")])
-    known = "He is Biscuit." if "Biscuit" in str(earlier) else "Nice to meet him."
+    known = "He is Waffle." if "Waffle" in str(earlier) else "Nice to meet him."
     return f"{known} {last['content']}" if last["role"] == "tool" else known
 
 
@@ -48,15 +48,15 @@ def test_every_file_is_offered():
 
 def test_plain_http(run):
     stored, context = run("http")
-    assert ('"position":2' in stored, "greyhound called Biscuit" in context) == (True, True)
+    assert ('"position":2' in stored, "greyhound called Waffle" in context) == (True, True)
 
 
 def test_openai(run):
-    assert run("openai") == ["Nice to meet him.", "He is Biscuit."]
+    assert run("openai") == ["Nice to meet him.", "He is Waffle."]
 
 
 def test_langgraph(run, live):
-    assert run("langgraph") == ["Nice to meet him.", "He is Biscuit. Order 1042 arrives on Friday."]
+    assert run("langgraph") == ["Nice to meet him.", "He is Waffle. Order 1042 arrives on Friday."]
     assert [each["message_count"] for each in live.get(f"/agents/{live.agent}/conversations")["results"]] == [6]
 
 

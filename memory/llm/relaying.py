@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from agents.errors import Refused
 from agents.models import Provider
+from agents.validation import clean
 from memory.jobs.outcomes import Unavailable
 from memory.llm import client
 
@@ -32,9 +33,9 @@ class ProviderFailed(Refused):
     def in_its_words(cls, body: Any, status: int = 502) -> "ProviderFailed":
         error = body.get("error", body) if isinstance(body, dict) else None
         said = error if isinstance(error, dict) else {"message": error}
-        failure = cls(f"The provider failed: {said.get('message') or 'it gave no reason.'}", status)
+        failure = cls(clean(f"The provider failed: {said.get('message') or 'it gave no reason.'}"), status)
         # Clients act on codes such as `context_length_exceeded`.
-        failure.code = str(said.get("code") or cls.code)
+        failure.code = clean(str(said.get("code") or cls.code))
         return failure
 
 
