@@ -68,6 +68,8 @@ AGENT_TABS: list[Entry] = [
     Entry("Collections and State", "agent-knowledge"),
     Entry("Users", "agent-users"),
     Entry("Inspector", "agent-inspector"),
+    Entry("Playground", "agent-playground"),
+    Entry("Connect", "agent-connect"),
 ]
 
 

@@ -61,6 +61,7 @@ MAX_UPLOAD_BYTES = env.positive("MEMORY_MAX_UPLOAD_BYTES", 512 * MIB)
 MAX_DOCUMENT_BYTES = env.positive("MEMORY_MAX_DOCUMENT_BYTES", 10 * MIB)
 MAX_MESSAGES = env.positive("MEMORY_MAX_MESSAGES", 1000)
 MAX_JSON_DEPTH = env.positive("MEMORY_MAX_JSON_DEPTH", 64)
+MAX_CHATS = env.positive("MEMORY_MAX_CHATS", 200)
 RATE_LIMIT = env.positive("MEMORY_RATE_LIMIT", 60_000)
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_REQUEST_BYTES
 FILE_UPLOAD_HANDLERS = [
@@ -152,9 +153,10 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
 ]
 
-# The wheel carries templates/ and static/ inside this package. A checkout has them beside it.
+# The wheel carries templates/, static/ and examples/ inside this package. A checkout has them beside it.
 _package = Path(__file__).resolve().parent
 _assets = _package if (_package / "templates").is_dir() else _package.parent
+EXAMPLES_DIR = _assets / "examples"
 
 TEMPLATES = [
     {

@@ -27,6 +27,7 @@ urlpatterns = [
     path("audit/export", audit.download, name="audit-export"),
     path("", include("console.views.privacy.urls")),
     path("", include("console.views.people_urls")),
+    path("", include("console.views.integration_urls")),
     path("", include("console.views.provider_urls")),
     path("", include("console.views.workflow_urls")),
     path("", include("console.views.team_urls")),

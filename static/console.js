@@ -42,6 +42,12 @@ onClick("[data-copy]", async (button) => {
 onClick("[data-dismiss]", (button) => button.closest(".toast").remove());
 onClick("[data-print]", () => print());
 
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || !event.target.matches("[data-enter-sends]")) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
+});
+
 // A known model brings its window, unless the one in the form is the member's own.
 document.addEventListener("input", ({ target }) => {
   if (target.list?.id !== "known-models") return;

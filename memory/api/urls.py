@@ -3,12 +3,14 @@ from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from memory.api import (
     audit,
+    chat,
     collections,
     configuration,
     context,
     conversations,
     errors,
     jobs,
+    mcp,
     operations,
     portable,
     privacy,
@@ -26,6 +28,7 @@ _REQUEST = "privacy/requests/<str:privacy_request>"
 # Routes are tried in order, so those that sit in front of every model call come first.
 _v1 = [
     path("agents/<str:agent>/context", context.Context.as_view()),
+    path("agents/<str:agent>/chat/completions", chat.Completions.as_view()),
     path(f"{_USER}/recall", context.Recall.as_view()),
     path(f"{_CONVERSATION}/messages", conversations.MessageList.as_view()),
     path("agents/<str:agent>/state/<str:key>", workflows.StateDetail.as_view()),
@@ -54,6 +57,7 @@ _v1 = [
     path(f"{_CONVERSATION}/end", conversations.End.as_view()),
     path("agents/<str:agent>/memory/users", users.UserList.as_view()),
     path(_USER, users.UserDetail.as_view()),
+    path(f"{_USER}/mcp", mcp.Mcp.as_view()),
     path(f"{_USER}/export", users.UserExport.as_view()),
     path(f"{_USER}/facts", users.FactList.as_view()),
     path(f"{_USER}/facts/<str:fact>", users.FactDetail.as_view()),

@@ -7,6 +7,8 @@ UNRECORDED = {
     "store_messages",
     "get_context",
     "recall",
+    "complete_chat",
+    "call_mcp",
     "flush_conversation",
     "end_conversation",
     "explain_message",

@@ -32,6 +32,8 @@ BODIES = {
     "store_messages": {"user_id": "ada", "messages": [{"role": "user", "content": "One more thing."}]},
     "give_conversation_a_user": {"user_id": "ada"},
     "get_context": {"user_id": "ada", "conversation_id": "c1", "input": "What is my dog called?"},
+    "complete_chat": {"user": "ada", "messages": [{"role": "user", "content": "Hello"}]},
+    "call_mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
     "recall": {"query": "greyhound"},
     "update_user": {"user": {"plan": "changed"}},
     "add_fact": {"text": "Keeps bees."},
@@ -147,6 +149,8 @@ def populate(workspace, marker):
     )
     api.request("PUT", f"/privacy/users/{private}-held/hold", {"reason": private}, expect=200)
     work()
+    api.post("/providers", {"id": "chat", "base_url": shared_server().url, "model": marker})
+    api.patch("/agents/support", {"provider": "chat"})
     # After the jobs have run, and for an event that no test causes, so that nothing is ever sent.
     hook = {"id": "crm", "url": f"https://receiver.invalid/{marker}", "events": ["objection.lifted"]}
     api.post("/webhooks", hook)

@@ -20,12 +20,12 @@ READS_WORKFLOWS = """list_runs get_run list_state get_state list_traces list_col
 WRITES_WORKFLOWS = """start_run complete_run put_state delete_state increment_state store_document put_document
     delete_document"""
 NEEDS = {
-    None: "get_key get_status",
+    None: "get_key get_status call_mcp",
     "read": f"""{READS_WORKFLOWS}
         list_agents get_agent list_definitions get_definition list_conversations get_conversation list_messages
         get_context recall list_users get_user list_facts get_fact explain_message get_embedding_progress""",
     "write": f"""{WRITES_WORKFLOWS}
-        store_messages give_conversation_a_user forget_conversation forget_message flush_conversation
+        store_messages complete_chat give_conversation_a_user forget_conversation forget_message flush_conversation
         end_conversation update_user add_fact correct_fact forget_fact restore_fact""",
     "privacy": f"export_user erase_user {DESK}",
     "admin": f"""create_agent update_agent delete_agent create_definition update_definition delete_definition
@@ -76,10 +76,12 @@ def test_every_operation_needs_its_scope_and_no_other(workspace, ids):
     assert sorted(name for name, _, _ in operations()) == sorted(SCOPE_OF)
     for scope in SCOPES:
         api = Api(workspace, [scope])
+        chatter = Api(workspace, [scope, "read"])  # A chat needs `read` too.
         for name, method, route in operations():
             if scope == "admin" or SCOPE_OF[name] in (None, scope):
                 with undone():
-                    assert call(api, method, route, ids).status_code < 300, (scope, name)
+                    caller = chatter if name == "complete_chat" else api
+                    assert call(caller, method, route, ids).status_code < 300, (scope, name)
         with unchanged():
             for name, method, route in operations():
                 if scope != "admin" and SCOPE_OF[name] not in (None, scope):
