@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, cast
 
 from django.contrib.auth.views import redirect_to_login
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render, resolve_url
 from django.views.decorators.cache import never_cache
@@ -14,6 +15,7 @@ from django_htmx.middleware import HtmxDetails
 from agents.actors import Actor
 from agents.errors import Forbidden, Refused
 from agents.models import Member, Workspace
+from agents.prepared import Param, prepared
 from console import permissions
 
 WORKSPACE_SESSION_KEY = "workspace_id"
@@ -43,8 +45,7 @@ def console_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRes
         request = cast(ConsoleRequest, plain_request)
         if not request.user.is_authenticated:
             return _ask_to_sign_in(request)
-        memberships = Member.objects.filter(account=request.user).select_related("workspace", "account")
-        request.memberships = list(memberships.order_by("id"))
+        request.memberships = _memberships().all(account=request.user.pk)
         if not request.memberships:
             return render(request, "errors/no_workspace.html", status=403)
         chosen = request.session.get(WORKSPACE_SESSION_KEY)
@@ -63,6 +64,11 @@ def console_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRes
             return response
 
     return guarded
+
+
+@prepared
+def _memberships() -> QuerySet[Member]:
+    return Member.objects.filter(account=Param("account")).select_related("workspace", "account").order_by("id")
 
 
 def _require_role(request: ConsoleRequest) -> None:

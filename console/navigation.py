@@ -1,5 +1,6 @@
 """What the sidebar and an agent's tabs list. A new screen adds its line here."""
 
+from functools import cache
 from typing import NamedTuple
 
 from django.urls import reverse
@@ -88,13 +89,27 @@ def sidebar(path: str, role: str) -> list[tuple[str, list[Link]]]:
     return [(heading, links) for heading, entries in SIDEBAR if (links := _links(entries, path, role))]
 
 
+def section_of(path: str) -> str:
+    """The URL of the sidebar's entry for this path, or nothing."""
+    return _current(_sections(), path)
+
+
+@cache
+def _sections() -> list[str]:
+    return [reverse(entry.url_name) for _, entries in SIDEBAR for entry in entries]
+
+
+def _current(urls: list[str], path: str) -> str:
+    """The longest one that the path lies under."""
+    return max((url for url in urls if f"{path}/".startswith(f"{url}/")), key=len, default="")
+
+
 def agent_tabs(slug: str, path: str, role: str) -> list[Link]:
     return _links(AGENT_TABS, path, role, slug)
 
 
 def _links(entries: list[Entry], path: str, role: str, *args: str) -> list[Link]:
-    """The current link is the longest one that the path lies under."""
     entries = [entry for entry in entries if permissions.may_open(role, entry.url_name)]
     urls = [reverse(entry.url_name, args=args) for entry in entries]
-    current = max((url for url in urls if f"{path}/".startswith(f"{url}/")), key=len, default=None)
+    current = _current(urls, path)
     return [Link(entry.label, url, url == current, entry.icon) for entry, url in zip(entries, urls, strict=True)]

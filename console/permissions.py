@@ -31,7 +31,7 @@ RULES = {
         Rule(EVERYONE, EVERYONE),
         """overview account switch-workspace leave-workspace account_reauthenticate mfa_reauthenticate mfa_index
         mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes
-        agents agent-export definitions providers collections keys team privacy-record""",
+        agents agent-export agent-connect definitions providers collections keys team privacy-record""",
     ),
     # Settings: all may look.
     **_screens(
@@ -43,7 +43,7 @@ RULES = {
         Rule(BUILDERS, BUILDERS),
         """agent-create agent-delete definition-create definition-edit definition-duplicate definition-delete
         provider-create provider-test provider-delete collection-create collection-reindex collection-delete
-        agent-duplicate agent-import note-create key-create key-revoke""",
+        agent-duplicate agent-import agent-playground agent-playground-reset note-create key-create key-revoke""",
     ),
     # What is remembered.
     **_screens(

@@ -1,8 +1,8 @@
 """Components as template tags. Each one's use is shown at the top of its file in templates/components/."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
-from functools import cache
+from datetime import UTC, datetime, timedelta
+from functools import cache, lru_cache
 from typing import Any
 
 from django import template
@@ -10,8 +10,9 @@ from django.forms import BoundField
 from django.template import Context
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils import dateformat, timezone
+from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince
 from lucide.templatetags.lucide import lucide
 
@@ -29,9 +30,9 @@ def _component(component: str, /, **values: object) -> str:
     return render_to_string(f"components/{component}.html", values)
 
 
-@register.simple_tag
+@register.simple_tag(name="icon")
 @cache
-def icon(name: str, size: int = 16) -> str:
+def _icon(name: str, size: int = 16) -> str:
     """A lucide icon, hidden from screen readers: the text beside it, or an aria-label, carries the meaning."""
     return lucide(name, size=size, aria_hidden="true", **{"class": "icon"})
 
@@ -54,24 +55,35 @@ def number(value: object) -> object:
 @register.simple_tag
 def moment(at: datetime) -> str:
     """An exact time, in UTC."""
-    return format_html('<time class="nowrap" datetime="{}">{}</time>', at.isoformat(), _exact(at))
+    return mark_safe(f'<time class="nowrap" datetime="{at.isoformat()}">{_exact(at)}</time>')
 
 
 @register.simple_tag
 def ago(at: datetime) -> str:
     """A past time as "3 hours ago", with the exact time as its tooltip."""
-    text = "just now" if (timezone.now() - at).total_seconds() < 60 else f"{timesince(at, depth=1)} ago"
-    return format_html('<time class="nowrap" datetime="{}" title="{}">{}</time>', at.isoformat(), _exact(at), text)
+    text = _age(int((timezone.now() - at).total_seconds()) // 60)
+    return mark_safe(f'<time class="nowrap" datetime="{at.isoformat()}" title="{_exact(at)}">{text}</time>')
+
+
+@lru_cache(maxsize=1024)
+def _age(minutes: int) -> str:
+    now = timezone.now()
+    return f"{timesince(now - timedelta(minutes=minutes), now, depth=1)} ago" if minutes > 0 else "just now"
 
 
 def _exact(at: datetime) -> str:
-    return dateformat.format(at.astimezone(UTC), "j M Y, H:i") + " UTC"
+    return f"{at.astimezone(UTC):%-d %b %Y, %H:%M} UTC"
 
 
 @register.inclusion_tag("components/sidebar.html", takes_context=True)
 def sidebar(context: Context) -> dict[str, Any]:
     request = context["request"]
-    return {"request": request, "sections": navigation.sidebar(request.path, request.member.role)}
+    return {"request": request, "navigation": _navigation(navigation.section_of(request.path), request.member.role)}
+
+
+@cache
+def _navigation(section: str, role: str) -> str:
+    return _component("navigation", sections=navigation.sidebar(section, role))
 
 
 @register.inclusion_tag("components/tabs.html", takes_context=True)
@@ -88,7 +100,8 @@ def collection_tabs(context: Context, slug: str) -> dict[str, Any]:
 
 @register.simple_tag
 def badge(text: object, tone: str = "neutral", icon: str = "") -> str:
-    return _component("badge", text=text, tone=tone, icon=icon)
+    """Tones: neutral, accent, ok, warn, danger. Wrap several in "badges". Lists draw many, so it has no template."""
+    return format_html('<span class="badge {}">{}{}</span>', tone, _icon(icon, 12) if icon else "", text)
 
 
 @register.filter
