@@ -1,12 +1,15 @@
-"""The limit on uploads, for the API and the console alike."""
+"""Uploads and their limit, for the API and the console alike."""
 
-from typing import Any
+from typing import IO, Any, cast
 
 from django.conf import settings
+from django.core.exceptions import SuspiciousOperation
+from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler, StopUpload
 from django.http import HttpRequest
+from django.http.multipartparser import MultiPartParserError
 
-from agents.errors import TooLarge
+from agents.errors import Invalid, TooLarge
 
 
 def require_within_limit(request: HttpRequest) -> None:
@@ -15,6 +18,24 @@ def require_within_limit(request: HttpRequest) -> None:
         raise TooLarge(f"An upload may hold at most {settings.MAX_UPLOAD_BYTES:,} bytes.")
     if length > settings.MAX_REQUEST_BYTES and "HTTP_TRANSFER_ENCODING" in request.META:
         raise TooLarge(f"An upload of more than {settings.MAX_REQUEST_BYTES:,} bytes needs a Content-Length header.")
+
+
+def one_file(request: HttpRequest) -> tuple[UploadedFile, dict[str, Any]]:
+    """A multipart form's `file`, and its other fields."""
+    require_within_limit(request)
+    if request.content_type != "multipart/form-data":
+        raise Invalid.field("body", "Send a multipart form, with the file in the field `file`.")
+    try:
+        form: dict[str, Any] = request.POST.dict()
+    except (MultiPartParserError, SuspiciousOperation):
+        raise Invalid.field("body", "The multipart form cannot be read.") from None
+    if [(name, len(files)) for name, files in request.FILES.lists()] != [("file", 1)]:
+        raise Invalid.field("file", "Send one file, by POST, in the field `file`.")
+    return request.FILES.getlist("file")[0], form
+
+
+def opened(file: UploadedFile) -> IO[bytes]:
+    return cast(IO[bytes], file.file)
 
 
 class WithinLimit(FileUploadHandler):

@@ -1,6 +1,7 @@
 """Storing, replacing and deleting documents."""
 
 import uuid
+from datetime import datetime
 from typing import Any, Literal
 
 from django.core.files.uploadedfile import UploadedFile
@@ -76,6 +77,14 @@ def put_file(*, actor: Actor, collection: Collection, file: UploadedFile, data: 
     return _put(actor, collection, details, content._replace(title=content.title or name[:200]), "file")
 
 
+def put_exported(
+    actor: Actor, collection: Collection, details: Details, content: files.Content, created_at: datetime
+) -> None:
+    """A note whose text an export holds as it was stored, so that HTML is not converted a second time."""
+    files.require_size(len(content.text.encode()))
+    Document.objects.filter(pk=_put(actor, collection, details, content, "text").pk).update(stored_at=created_at)
+
+
 @transaction.atomic
 def delete(*, actor: Actor, collection: Collection, document_id: str) -> None:
     found = collection.documents.filter(key=parse_id(document_id, "document_id"), space__erasure=None)
@@ -88,9 +97,14 @@ def delete(*, actor: Actor, collection: Collection, document_id: str) -> None:
     remove(found)
     audit.record(actor, "document.delete", collection.slug, subject=spaces.subject(space) if space else "")
     if space:
-        archives.withdraw(actor.workspace_id, Space.objects.filter(pk=space.pk))
-        note = ledger.note_digest(actor.workspace_id, collection.slug, document_id)
-        ledger.record(actor.workspace_id, "forget_note", subjects=[spaces.subject(space)], note=note)
+        _keep_gone(space, collection, document_id)
+
+
+def _keep_gone(space: Space, collection: Collection, key: str) -> None:
+    """Of a user's note that was deleted or replaced: neither an archive nor a restore brings its text back."""
+    archives.withdraw(collection.workspace_id, Space.objects.filter(pk=space.pk))
+    note = ledger.note_digest(collection.workspace_id, collection.slug, key)
+    ledger.record(collection.workspace_id, "forget_note", subjects=[spaces.subject(space)], note=note)
 
 
 def remove(documents: QuerySet[Document], *, erased: bool = False) -> int:
@@ -151,6 +165,8 @@ def _save(actor: Actor, document: Document, chunks: list[Chunk], user_id: str | 
         raise Conflict("This user has objected to being remembered, so no note is stored until that is lifted.")
     collection = stores.lock(document.collection)
     old = collection.documents.filter(key=document.key)
+    same = (document.title, document.text, document.metadata)
+    overwrites = space and old.exists() and old.values_list("title", "text", "metadata").first() != same
     if owners := list(old.values_list("space", flat=True)):
         if owners[0] != (space and space.pk):
             raise Conflict("A document with this id has another `user_id`. Delete it first, or choose another id.")
@@ -161,6 +177,8 @@ def _save(actor: Actor, document: Document, chunks: list[Chunk], user_id: str | 
     _insert(collection, document, chunks)
     if space is None:
         audit.record(actor, "document.replace" if owners else "document.add", collection.slug, chunks=len(chunks))
+    elif overwrites:
+        _keep_gone(space, collection, document.key)
 
 
 def add_again(space: Space) -> None:

@@ -56,6 +56,21 @@ def tombstone_digest(agent: Agent, conversation_key: str, message_key: str) -> s
     return digest(agent.workspace_id, "message", conversation_key, message_key)
 
 
+def forgotten(agent: Agent, key: str, named: Sequence[str]) -> set[str]:
+    digests = {tombstone_digest(agent, key, name): name for name in named}
+    found = Tombstone.objects.filter(agent=agent, digest__in=digests).values_list("digest", flat=True)
+    return {digests[each] for each in found} if digests else set()
+
+
+def place(conversation: Conversation, message: Message) -> None:
+    """Give a message the conversation's next position and, if it is spoken, its next turn."""
+    conversation.last_position += 1
+    message.position = conversation.last_position
+    if message.role in messages.SPOKEN_ROLES:
+        conversation.last_turn += 1
+        message.turn = conversation.last_turn
+
+
 def _read(data: Any) -> NewMessages:
     sent = require_object(data).get("messages")
     if isinstance(sent, list) and len(sent) > settings.MAX_MESSAGES:
@@ -77,11 +92,11 @@ def _store(
     elif "user_id" not in request.model_fields_set:
         raise Invalid.field("user_id", "A new conversation needs `user_id`. Send null for one with no user.")
     known = {old.key: old for old in conversation.messages.filter(key__in=named)} if conversation and named else {}
-    forgotten = _forgotten(agent, key, named)
+    buried = forgotten(agent, key, named)
 
     new = []
     for index, message in enumerate(built):
-        if message.key not in forgotten:
+        if message.key not in buried:
             first = known.setdefault(message.key, message)
             if first is message:
                 new.append(message)
@@ -94,7 +109,7 @@ def _store(
         _add(conversation, new, now)
     return [
         Stored(message.key, None, 0)
-        if message.key in forgotten
+        if message.key in buried
         else Stored(message.key, known[message.key].position, known[message.key].tokens)
         for message in built
     ]
@@ -108,12 +123,6 @@ def _check_user(conversation: Conversation, request: NewMessages) -> None:
         raise Conflict("This conversation belongs to another user.")
 
 
-def _forgotten(agent: Agent, key: str, named: Sequence[str]) -> set[str]:
-    digests = {tombstone_digest(agent, key, name): name for name in named}
-    found = Tombstone.objects.filter(agent=agent, digest__in=digests).values_list("digest", flat=True)
-    return {digests[each] for each in found} if digests else set()
-
-
 def _create(agent: Agent, key: str, user_id: str | None, now: datetime) -> Conversation:
     space = spaces.open_for_writing(agent, user_id)
     return Conversation.objects.create(agent=agent, space=space, key=key, session_started_at=now, active_at=now)
@@ -123,13 +132,9 @@ def _add(conversation: Conversation, new: Sequence[Message], now: datetime) -> N
     sessions.receive(conversation, now)
     echoes.mark(conversation, new)
     for message in new:
-        conversation.last_position += 1
         message.conversation, message.space_id = conversation, conversation.space_id
-        message.position = conversation.last_position
         message.fleeting = message.withheld = conversation.space.objected
-        if message.role in messages.SPOKEN_ROLES:
-            conversation.last_turn += 1
-            message.turn = conversation.last_turn
+        place(conversation, message)
     conversation.message_count += len(new)
     conversation.instruction_count += sum(message.instruction for message in new)
     Message.objects.bulk_create(new)

@@ -18,6 +18,14 @@ def plan(conversation: Conversation, *, flush: bool = False) -> None:
     plan_conversation_summary(conversation)
 
 
+def plan_ending(conversation: Conversation) -> None:
+    """The work that is due when no more messages are expected."""
+    plan_segments(conversation, flush=True)
+    if conversation.agent.session_settings.auto_summarize_on_end:
+        plan_agent_summary(conversation)
+        plan_conversation_summary(conversation, everything=True)
+
+
 def plan_segments(conversation: Conversation, *, flush: bool) -> bool:
     agent, config = conversation.agent, conversation.agent.config
     spans = segments.plan(

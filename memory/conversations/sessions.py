@@ -126,11 +126,8 @@ def _close(conversation: Conversation) -> None:
         return
     conversation.session_open = False
     settings = conversation.agent.session_settings
-    planning.plan_segments(conversation, flush=True)
-    if settings.auto_summarize_on_end:
-        planning.plan_agent_summary(conversation)
-        planning.plan_conversation_summary(conversation, everything=True)
-    session = conversation.messages.filter(position__gte=conversation.session_first_position)
+    planning.plan_ending(conversation)
+    session = conversation.messages.filter(position__gte=conversation.session_first_position, imported=False)
     if (session.filter(fleeting=True) if settings.persist_on_timeout else session).update(discard=True):
         queue.catch_up(Job.Kind.DISCARD, conversation.space, conversation)
 

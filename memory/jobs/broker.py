@@ -12,14 +12,24 @@ from memory.models import Job
 
 logger = logging.getLogger(__name__)
 
-# A webhook's receiver, like a model, can keep a thread waiting.
-_MODEL_WORK = (Job.Kind.EXTRACT, Job.Kind.CONVERSATION_SUMMARY, Job.Kind.AGENT_SUMMARY, Job.Kind.DELIVER)
+# A webhook's receiver or a large file, like a model, can keep a thread busy.
+_MODEL_WORK = (
+    Job.Kind.EXTRACT,
+    Job.Kind.CONVERSATION_SUMMARY,
+    Job.Kind.AGENT_SUMMARY,
+    Job.Kind.DELIVER,
+    Job.Kind.IMPORT,
+)
+
+
+def queue_of(kind: str) -> str:
+    return "model" if kind in _MODEL_WORK else "quick"
 
 
 def send(job_id: int, kind: str) -> None:
     # What is dropped here, or lost later, is still a row, and the sweep sends it again.
     with contextlib.suppress(queue.Full):
-        _outbox().put_nowait((job_id, "model" if kind in _MODEL_WORK else "quick"))
+        _outbox().put_nowait((job_id, queue_of(kind)))
 
 
 def flush() -> None:

@@ -1,19 +1,33 @@
 """Recording owed work, and handing its ids to the broker."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 from functools import partial
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Min, Q, QuerySet
+from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agents.models import Store
 from memory.jobs import broker
-from memory.models import Conversation, Delivery, Job, PrivacyRequest, Segment, Space
+from memory.models import Conversation, Delivery, Import, Job, PrivacyRequest, Segment, Space
 
 IN_LINE = (Job.State.WAITING, Job.State.RUNNING, Job.State.PAUSED)
+_QUICKLY_READ_BYTES = 4 * 1024 * 1024
+_deferring = ContextVar("deferring", default=False)
+
+
+@contextmanager
+def deferring(active: bool = True) -> Iterator[None]:
+    """The work that is owed meanwhile joins the backlog, which `send_backlog` lets out a little at a time."""
+    token = _deferring.set(active)
+    try:
+        yield
+    finally:
+        _deferring.reset(token)
 
 
 def catch_up(kind: Job.Kind, space: Space, conversation: Conversation | None = None) -> None:
@@ -21,7 +35,7 @@ def catch_up(kind: Job.Kind, space: Space, conversation: Conversation | None = N
     lane = f"{kind}:{space.pk}"
     same = Job.objects.filter(lane=lane, conversation=conversation).exclude(state=Job.State.RUNNING)
     # The update locks the row, so that no worker claims it before the new work has been committed.
-    if same.exclude(state=Job.State.FAILED).update(attempts=F("attempts")):
+    if same.exclude(state=Job.State.FAILED).update(deferred=F("deferred") if _deferring.get() else False):
         return
     failed = same.first()
     job = failed or Job(workspace_id=space.agent.workspace_id, kind=kind, lane=lane, space=space)
@@ -37,6 +51,14 @@ def extract(space: Space, segments: Sequence[Segment]) -> None:
 
 def carry_out(kind: Job.Kind, request: PrivacyRequest) -> None:
     _add([Job(workspace_id=request.workspace_id, kind=kind, lane=f"{kind}:r{request.pk}", request=request)])
+
+
+def carry_on(source: Import) -> None:
+    """Reading a file keeps its thread to the end, so the large ones share a lane, and with that one thread."""
+    kind = Job.Kind.IMPORT
+    slow = source.status == Import.Status.READING and source.size > _QUICKLY_READ_BYTES
+    lane = f"{kind}:large" if slow else f"{kind}:i{source.pk}"
+    _add([Job(workspace_id=source.workspace_id, kind=kind, lane=lane, source=source)])
 
 
 def index(store: Store) -> None:
@@ -75,11 +97,29 @@ def send_after_commit(job: Job) -> None:
 def sweep() -> None:
     """Send the first job of each lane that is due: its message was lost, its back-off is over or its worker died."""
     now = timezone.now()
-    heads = Job.objects.filter(state__in=IN_LINE).values("lane").annotate(head=Min("id")).values("head")
+    lanes = Job.objects.filter(state__in=IN_LINE).values("lane")
+    heads = lanes.annotate(head=Min("id"), own=Count("id", filter=Q(deferred=False))).filter(own__gt=0).values("head")
     due = Job.objects.filter(Q(pk__in=heads) | Q(state=Job.State.RUNNING), run_at__lte=now, resend_at__lte=now)
     for job in due.order_by("resend_at")[:500]:
-        Job.objects.filter(pk=job.pk).update(resend_at=now + resend_delay())
-        broker.send(job.pk, job.kind)
+        _send(job)
+    for name in settings.QUEUE_THREADS:
+        send_backlog(name)
+
+
+def send_backlog(queue: str) -> None:
+    """Send the deferred jobs that have waited longest, for up to half of a worker's threads."""
+    now, kinds = timezone.now(), [kind for kind in Job.Kind if broker.queue_of(kind) == queue]
+    backlog = Job.objects.filter(deferred=True, kind__in=kinds, state__in=IN_LINE)
+    out = backlog.filter(Q(resend_at__gt=now) | Q(state=Job.State.RUNNING, run_at__gt=now))
+    if (room := max(settings.QUEUE_THREADS[queue] // 2, 1) - out.count()) > 0:
+        earlier = Job.objects.filter(lane=OuterRef("lane"), id__lt=OuterRef("id"), state__in=IN_LINE)
+        for job in backlog.filter(~Exists(earlier), run_at__lte=now, resend_at__lte=now).order_by("resend_at")[:room]:
+            _send(job)
+
+
+def _send(job: Job) -> None:
+    Job.objects.filter(pk=job.pk).update(resend_at=timezone.now() + resend_delay())
+    broker.send(job.pk, job.kind)
 
 
 def resend_delay() -> timedelta:
@@ -88,8 +128,11 @@ def resend_delay() -> timedelta:
 
 def _add(jobs: list[Job]) -> None:
     """Save jobs of one lane. Only the first is sent: a worker goes on with the ones behind it."""
-    now = timezone.now()
-    jobs[0].run_at, jobs[0].resend_at = now, now + resend_delay()
+    now, deferred = timezone.now(), _deferring.get()
+    for job in jobs:
+        job.deferred = deferred
+    jobs[0].run_at, jobs[0].resend_at = now, now if deferred else now + resend_delay()
     jobs[0].save()
     Job.objects.bulk_create(jobs[1:])
-    send_after_commit(jobs[0])
+    if not deferred:
+        send_after_commit(jobs[0])

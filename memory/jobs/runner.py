@@ -23,6 +23,7 @@ from agents.models import Collection
 from memory.collections.indexing import index_store
 from memory.conversations.discarding import discard_messages
 from memory.extraction.job import extract_facts
+from memory.importers.job import carry_on
 from memory.jobs import broker, queue
 from memory.jobs.outcomes import Blocked, Landing, Setback, Unavailable, Unreadable
 from memory.models import Job, Space
@@ -47,6 +48,7 @@ HANDLERS: dict[str, Callable[[Job], Landing]] = {
     Job.Kind.EXPORT: build_archive,
     Job.Kind.DELIVER: deliver,
     Job.Kind.INDEX: index_store,
+    Job.Kind.IMPORT: carry_on,
 }
 MOST_STRIKES = 5
 # A lane gives up its thread after this long, so that one user's backlog does not hold up the others.
@@ -61,12 +63,15 @@ def run_lane(job_id: int) -> None:
     while job := _claim(job_id):
         _run(job)
         head = Job.objects.filter(lane=job.lane, state__in=queue.IN_LINE).order_by("id").first()
-        if head is None or head.run_at > timezone.now():
-            return
-        if time.monotonic() > deadline:
-            broker.send(head.pk, head.kind)
-            return
-        job_id = head.pk
+        if head and head.run_at <= timezone.now():
+            if time.monotonic() <= deadline:
+                job_id = head.pk
+                continue
+            if not head.deferred:
+                broker.send(head.pk, head.kind)
+        if job.deferred:
+            queue.send_backlog(broker.queue_of(job.kind))
+        return
 
 
 def _claim(job_id: int) -> Job | None:
@@ -78,7 +83,7 @@ def _claim(job_id: int) -> Job | None:
     claimable = Job.objects.filter(~Exists(in_the_way), pk=job_id, state__in=queue.IN_LINE, run_at__lte=now)
     if not claimable.update(state=Job.State.RUNNING, lease=lease, run_at=_lease_end(), resend_at=now):
         return None
-    related = ("space__agent__provider", "space__person", "conversation", "segment", "request", "delivery")
+    related = ("space__agent__provider", "space__person", "conversation", "segment", "request", "delivery", "source")
     return Job.objects.select_related(*related).filter(pk=job_id, lease=lease).first()
 
 
@@ -89,7 +94,7 @@ def _run(job: Job) -> None:
             return
         if job.space:
             _wait_out_measures(job.kind, job.space)
-        with _heartbeat(job):
+        with _heartbeat(job), queue.deferring(job.deferred):
             landing = HANDLERS[job.kind](job)
             _land(job, landing)
     except Setback as setback:

@@ -1,10 +1,12 @@
 """What follows every forgetting and correction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from uuid import UUID
 
+from agents.crypto import digest
+from agents.models import Agent
 from memory.conversations.appending import tombstone_digest
-from memory.models import Space
+from memory.models import Space, Tombstone
 from memory.people import spaces
 from memory.privacy import archives, ledger
 from memory.webhooks import events
@@ -15,6 +17,15 @@ _EVENTS: dict[ledger.Action, events.Event] = {
     "forget_fact": "fact.forgotten",
     "correct_fact": "fact.corrected",
 }
+
+
+def fact_digest(agent: Agent, fact: UUID) -> str:
+    return digest(agent.workspace_id, "fact", str(fact))
+
+
+def bury(agent: Agent, space: Space | None, digests: Iterable[str]) -> None:
+    stones = (Tombstone(agent=agent, space=space, digest=each) for each in digests)
+    Tombstone.objects.bulk_create(stones, batch_size=1000, ignore_conflicts=True)
 
 
 def announce(
@@ -31,5 +42,7 @@ def announce(
         ]
         for key, keys in messages.items()
     }
+    # So that importing an older file does not bring it back.
+    bury(agent, space, [fact_digest(agent, fact)] if fact else digests if action == "forget_conversation" else [])
     subjects = [subject] if subject else []
     ledger.record(agent.workspace_id, action, subjects=subjects, agent=agent.slug, fact=fact, conversations=digests)

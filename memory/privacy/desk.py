@@ -81,7 +81,7 @@ def open_request(*, actor: Actor, data: Any) -> PrivacyRequest:
         contact=new.contact or "",
         identity_check=new.identity_check or "",
         confirmed_at=now if user_ids else None,
-        newest_person=requests.newest_person(),
+        newest_person=requests.newest_person(_digests(actor, user_ids)),
         actor=actor.label,
         received_at=new.received_at or now,
         due_at=requests.due_date(new.received_at or now),
@@ -103,7 +103,7 @@ def confirm(*, actor: Actor, request_id: str, data: Any) -> PrivacyRequest:
     request = _pending(actor, request_id)
     request.subjects, request.identity_check = _digests(actor, confirmed.user_ids), confirmed.identity_check or ""
     request.confirmed_at, request.waiting_for, request.approver = timezone.now(), "approval", ""
-    request.newest_person = requests.newest_person()
+    request.newest_person = requests.newest_person(request.subjects)
     request.save()
     requests.log(actor, "request.confirm", request, identity_check=request.identity_check)
     return request

@@ -6,6 +6,8 @@ Invariants:
   began when nothing was left.
 """
 
+from collections.abc import Callable
+from datetime import timedelta
 from typing import Any, NoReturn
 
 from django.db import connection
@@ -13,12 +15,13 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from agents.models import Agent
-from memory.collections import documents
+from memory.importers import erased, imports
 from memory.jobs.outcomes import Blocked, Landing, Setback, Unavailable
-from memory.models import Delivery, Document, Job, Person, PrivacyRequest, Space
+from memory.models import Delivery, Job, Person, PrivacyRequest, Space
 from memory.privacy import erasure, registry, remnants, requests, scrub
 
 _BATCH = 900
+_PATIENCE_WITH_UPLOADS = timedelta(minutes=10)
 _STUCK = (Job.State.PAUSED, Job.State.FAILED)
 _OUT_OF_REACH = [
     "Backups made before the erasure. If one is restored, the ledger erases the person again before it is used.",
@@ -39,7 +42,8 @@ def erase(job: Job) -> Landing:
     assert request is not None
     if _is_held(request):
         _wait(request, "hold", Blocked("A legal hold was set during this erasure. It goes on when that is lifted."))
-    if not Space.objects.filter(erasure=request).exists() and not Person.objects.filter(erasure=request).exists():
+    own = Space.objects.filter(erasure=request), Person.objects.filter(erasure=request), erased.staged(request)
+    if not any(rows.exists() for rows in own):
         _wait_for_others(request)
     scrubbed_at = None
     if request.emptied_at:
@@ -94,6 +98,12 @@ def _wait_for_others(request: PrivacyRequest) -> None:
         _wait(request, "backend", Blocked("A webhook that needs the user's id is still being retried."))
     if owed.exists():
         raise Unavailable("Waiting for the webhooks to be delivered.", retry_after=0.5)
+    if erased.unread(request).exists():
+        if request.started_at and request.started_at < timezone.now() - _PATIENCE_WITH_UPLOADS:
+            imports.give_up(
+                erased.unread(request), "An erasure could not wait for the file to be read. Upload it again."
+            )
+        raise Unavailable("Waiting for an uploaded file to be read and deleted.", retry_after=1)
 
 
 def _hidden_spaces(request: PrivacyRequest) -> QuerySet[Space]:
@@ -112,7 +122,7 @@ def _hidden_people(request: PrivacyRequest) -> QuerySet[Person]:
 
 def _delete_holdings(request: PrivacyRequest) -> bool:
     hidden = Space.objects.filter(erasure=request)
-    return any(_delete(request, holding.name, holding.rows(hidden)) for holding in registry.HOLDINGS)
+    return any(_delete(request, holding.name, holding.rows(hidden), holding.remove) for holding in registry.HOLDINGS)
 
 
 def _delete_roots(request: PrivacyRequest) -> bool:
@@ -138,14 +148,15 @@ def _delete_roots(request: PrivacyRequest) -> bool:
     return False
 
 
-def _delete(request: PrivacyRequest, name: str, rows: QuerySet[Any]) -> bool:
+def _delete(
+    request: PrivacyRequest,
+    name: str,
+    rows: QuerySet[Any],
+    remove: Callable[[QuerySet[Any]], tuple[int, dict[str, int]]] = registry.delete_rows,
+) -> bool:
     if ids := list(rows.values_list("pk", flat=True)[:_BATCH]):
-        batch = rows.model._base_manager.filter(pk__in=ids)
-        if rows.model is Document:
-            outside = batch.filter(collection__stores__backend__in=["pgvector", "qdrant"]).count()
-            _add(request, {name: documents.remove(batch, erased=True), "outside_vectors": outside})
-        else:
-            _add(request, {name: batch.only("pk").delete()[1].get(rows.model._meta.label, 0)})
+        removed, besides = remove(rows.model._base_manager.filter(pk__in=ids))
+        _add(request, {name: removed, **besides})
     return bool(ids)
 
 

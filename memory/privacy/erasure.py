@@ -15,6 +15,7 @@ from agents.actors import Actor
 from agents.agents import retire
 from agents.errors import Conflict
 from agents.models import Agent
+from memory.importers import erased
 from memory.jobs import queue
 from memory.models import Conversation, Job, Person, PrivacyRequest, Space, Value
 from memory.people import spaces
@@ -89,7 +90,8 @@ def start(request: PrivacyRequest) -> None:
     """Carry out an approved request, or leave it to wait for a hold, or close it if nobody has such an id."""
     workspace_id, chosen = request.workspace_id, requests.spaces_of(request)
     people = list(_lock_people(chosen))
-    if not people and (request.agent_slug or not requests.people_of(request).exists()):
+    unknown = not people and (request.agent_slug or not requests.people_of(request).exists())
+    if unknown and not erased.staged(request).exists():
         requests.close(request, PrivacyRequest.Status.NO_DATA)
     elif any(person.held for person in people):
         request.waiting_for = "hold"

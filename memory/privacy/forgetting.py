@@ -1,6 +1,6 @@
 """Forgetting a message or a conversation, with everything that was derived from it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db import transaction
@@ -15,7 +15,7 @@ from memory.conversations import discarding, sessions
 from memory.conversations.appending import tombstone_digest
 from memory.facts import unlearning
 from memory.facts.reading import facts_of
-from memory.models import Conversation, Evidence, Fact, Message, Space, Tombstone
+from memory.models import Conversation, Evidence, Fact, Message, Space
 from memory.people import spaces
 from memory.privacy import changes
 from memory.summaries import rebuilding, versions
@@ -119,11 +119,6 @@ def drop_conversation(conversation: Conversation) -> None:
     spaces.invalidate(space)
 
 
-def bury(agent: Agent, space: Space | None, digests: Iterable[str]) -> None:
-    stones = (Tombstone(agent=agent, space=space, digest=each) for each in digests)
-    Tombstone.objects.bulk_create(stones, batch_size=1000, ignore_conflicts=True)
-
-
 def _bury_keys(conversation: Conversation, keys: Sequence[str]) -> None:
     agent = conversation.agent
-    bury(agent, conversation.space, (tombstone_digest(agent, conversation.key, key) for key in keys))
+    changes.bury(agent, conversation.space, (tombstone_digest(agent, conversation.key, key) for key in keys))

@@ -31,6 +31,7 @@ Action = Literal[
     "forget_message",
     "forget_fact",
     "forget_note",
+    "forget_value",
     "correct_fact",
     "hold",
     "restriction",
@@ -52,6 +53,7 @@ class Entry(BaseModel):
     conversations: dict[str, list[str]] = Field({}, description="Their digests, each with those of its messages.")
     collection: str = ""
     note: str = ""
+    value: str = ""
     whole: bool = Field(False, description="Whether an erasure took the profile and the notes too.")
     active: bool | None = None
 
@@ -70,6 +72,10 @@ def conversation_digest(workspace_id: int, agent_slug: str, key: str) -> str:
 
 def note_digest(workspace_id: int, collection_slug: str, key: str) -> str:
     return digest(workspace_id, "note", collection_slug, key)
+
+
+def value_digest(workspace_id: int, bucket: str, key: str) -> str:
+    return digest(workspace_id, "value", bucket, key)
 
 
 def record(workspace_id: int, action: Action, **fields: Any) -> None:

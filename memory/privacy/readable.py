@@ -14,7 +14,7 @@ from memory.conversations.messages import text_of
 from memory.models import Space
 from memory.people import profiles
 from memory.privacy import processing
-from memory.privacy.registry import HOLDINGS, Row
+from memory.privacy.registry import BESIDE_A_MESSAGE, HOLDINGS, Row
 
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -37,7 +37,17 @@ _INTRODUCTION = (
     "correct, restrict or erase any of it, object to being remembered, or complain to a data protection authority. "
     "The file data.json holds the same data for programs."
 )
-_SHOWN_APART = {"role", "name", "content", "created_at", "conversation_id", "id", "position", "tokens", "withheld"}
+_SHOWN_APART = {
+    "role",
+    "name",
+    "content",
+    "created_at",
+    "conversation_id",
+    "id",
+    "position",
+    "tokens",
+    *BESIDE_A_MESSAGE,
+}
 
 
 def page(held: Sequence[Space]) -> Iterator[str]:
@@ -73,6 +83,7 @@ def _messages(rows: Iterable[Row]) -> Iterator[str]:
         yield format_html("<h4>Conversation {}</h4>", conversation)
         for row in messages:
             more = {name: value for name, value in row.items() if name not in _SHOWN_APART}
+            more |= row.get("shadowed", {})
             if isinstance(row.get("content"), list):
                 more["attachments"] = [part["type"] for part in row["content"] if not part.get("text")]
             who = row.get("name") or ("You" if row["role"] == "user" else row["role"].capitalize())
@@ -96,7 +107,7 @@ def _summaries(rows: Iterable[Row]) -> Iterator[str]:
 
 
 def _rows(rows: Iterable[Row]) -> Iterator[str]:
-    return (format_html("<article>{}</article>", _pairs(row)) for row in rows)
+    return (format_html("<article>{}</article>", _pairs(row | {"progress": None})) for row in rows)
 
 
 _WRITERS: dict[str, Callable[[Iterable[Row]], Iterator[str]]] = {

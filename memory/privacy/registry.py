@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Model, QuerySet
+from django.db.models import Min, Model, Q, QuerySet
 
+from memory.collections import documents
 from memory.conversations import messages
 from memory.facts import reading as facts
 from memory.models import (
@@ -23,6 +24,7 @@ from memory.models import (
     Evidence,
     Extract,
     Fact,
+    Import,
     Job,
     Measure,
     Message,
@@ -31,9 +33,11 @@ from memory.models import (
     Removal,
     Segment,
     Space,
+    StagedRow,
     Summary,
     Tombstone,
     Trace,
+    UploadPart,
     Value,
     Vector,
 )
@@ -43,6 +47,17 @@ from memory.traces import reading as traces
 
 Row = dict[str, Any]
 _PAGE = 500
+# What an exported message has beside the message itself. Its own fields of these names go under `shadowed`.
+BESIDE_A_MESSAGE = ("conversation_id", "turn", "withheld", "echo", "fleeting", "shadowed")
+
+
+def delete_rows(rows: QuerySet[Any]) -> tuple[int, dict[str, int]]:
+    return rows.only("pk").delete()[1].get(rows.model._meta.label, 0), {}
+
+
+def _remove_notes(notes: QuerySet[Document]) -> tuple[int, dict[str, int]]:
+    outside = notes.filter(collection__stores__backend__in=["pgvector", "qdrant"]).count()
+    return documents.remove(notes, erased=True), {"outside_vectors": outside}
 
 
 @dataclass(frozen=True)
@@ -65,6 +80,8 @@ class Holding:
     """The field that retention counts from, for a kind that has a period."""
     order: tuple[str, ...] = ("pk",)
     """Of the rows in an export."""
+    remove: Callable[[QuerySet[Any]], tuple[int, dict[str, int]]] = delete_rows
+    """Erases a batch. Returns how many rows, and what else the receipt should count."""
 
     def rows(self, spaces: QuerySet[Space]) -> QuerySet[Any]:
         return self.model._base_manager.filter(**{f"{self.path}__in": spaces.values("pk")})
@@ -78,17 +95,36 @@ class Holding:
             yield from map(self.export, self.load(page))
 
 
+def _with_backlog(conversations: QuerySet[Conversation]) -> QuerySet[Conversation]:
+    pending = Q(segments__outcome=Segment.Outcome.PENDING)
+    return conversations.annotate(pending_turn=Min("segments__first_new_turn", filter=pending))
+
+
 def _conversation(conversation: Conversation) -> Row:
+    pending_turn = vars(conversation)["pending_turn"]
     return {
         "id": conversation.key,
         "created_at": conversation.stored_at,
         "last_message_at": conversation.active_at,
         "terminated": conversation.terminated,
+        "open_since": conversation.session_started_at if conversation.session_open else None,
+        "run_id": conversation.run_key or None,
+        "progress": {
+            "last_position": conversation.last_position,
+            "last_turn": conversation.last_turn,
+            "extracted_turn": pending_turn - 1 if pending_turn else conversation.segmented_turn,
+            "summary_due_position": conversation.summary_due_position,
+            "agent_summary_position": conversation.agent_summary_position,
+        },
     }
 
 
 def _message(message: Message) -> Row:
-    return messages.describe(message) | {"conversation_id": message.conversation.key, "withheld": message.withheld}
+    row = messages.describe(message)
+    if shadowed := {name: row[name] for name in BESIDE_A_MESSAGE if name in row}:
+        row["shadowed"] = shadowed
+    flags = {"withheld": message.withheld, "echo": message.echo, "fleeting": message.fleeting}
+    return row | {"conversation_id": message.conversation.key, "turn": message.turn, **flags}
 
 
 def _fact(fact: Fact) -> Row:
@@ -107,13 +143,19 @@ def _extract(extract: Extract) -> Row:
         "kind": extract.kind,
         "text": extract.text,
         "summary_id": str(extract.summary.uid),
+        "message_id": extract.message and extract.message.key,
         "created_at": extract.created_at,
     }
 
 
 def _value(value: Value) -> Row:
     address = {name: getattr(value, name) or None for name in ("memory_type", "scope", "namespace", "workflow")}
-    return state.describe(value) | address | {"run_id": value.run and value.run.key, "updated_at": value.updated_at}
+    run = value.run and {
+        "workflow": value.run.workflow or None,
+        **{name: getattr(value.run, name) for name in ("started_at", "ends_at", "completed")},
+    }
+    when = {"run_id": value.run and value.run.key, "run": run, "updated_at": value.updated_at}
+    return state.describe(value) | address | when
 
 
 def _note(note: Document) -> Row:
@@ -140,7 +182,7 @@ HOLDINGS = (
         shown=False,
     ),
     Holding("note_chunks", "Notes' chunks", Chunk, "document__space", "Exported whole, as its note.", shown=False),
-    Holding("documents", "Notes in collections", Document, "space", _note, _with("collection")),
+    Holding("documents", "Notes in collections", Document, "space", _note, _with("collection"), remove=_remove_notes),
     Holding("index_entries", "Search index entries and vectors", Entry, "space", "Derived from exported text."),
     Holding("evidence", "Quotes", Evidence, "fact__space", "Exported inside its fact.", shown=False),
     Holding(
@@ -153,7 +195,9 @@ HOLDINGS = (
         inferred=True,
         age="confirmed_at",
     ),
-    Holding("extracts", "Extracted rows", Extract, "summary__space", _extract, _with("summary"), inferred=True),
+    Holding(
+        "extracts", "Extracted rows", Extract, "summary__space", _extract, _with("summary", "message"), inferred=True
+    ),
     Holding(
         "summaries",
         "Summary versions",
@@ -175,8 +219,8 @@ HOLDINGS = (
         age="created_at",
         order=("conversation_id", "position"),
     ),
-    Holding("conversations", "Conversations", Conversation, "space", _conversation),
-    Holding("tombstones", "Forgotten message ids", Tombstone, "space", "Holds only digests.", shown=False),
+    Holding("conversations", "Conversations", Conversation, "space", _conversation, _with_backlog),
+    Holding("tombstones", "Forgotten ids", Tombstone, "space", "Holds only digests.", shown=False),
 )
 
 AGEING = tuple(holding for holding in HOLDINGS if holding.age)
@@ -185,12 +229,16 @@ AGEING = tuple(holding for holding in HOLDINGS if holding.age)
 ROOTS: tuple[type[Model], ...] = (Space, Person)
 
 # These name a person by digest. `remnants` deletes them, or blanks their free text.
-BY_DIGEST: tuple[type[Model], ...] = (ArchivePart, Archive, Delivery, Measure, PrivacyRequest, Removal)
+BY_DIGEST: tuple[type[Model], ...] = (ArchivePart, Archive, Delivery, Measure, PrivacyRequest, Removal, StagedRow)
+
+# These may be about anybody until a file has been read, and an erasure waits for that. See `importers.erased`.
+UNSORTED: tuple[type[Model], ...] = (UploadPart, Import)
 
 LABELS = {each.name: each.label for shown in (True, False) for each in reversed(HOLDINGS) if each.shown == shown} | {
     "memories": "Agents' memories",
     "profiles": "Profiles and preferences",
     "outside_vectors": "Notes in pgvector and Qdrant",
+    "imports": "Rows waiting to be imported",
     "exports": "Export archives",
     "notes": "Notes on requests and measures",
     "webhook_ids": "Ids kept for webhooks",
@@ -211,6 +259,7 @@ FREE_OF_PERSONAL_DATA = {
     "agents.Store": "Configuration.",
     "memory.Run": "A workflow's own ids.",
     "memory.Scrub": "Times.",
+    "memory.SkippedRow": "Row numbers, and causes in our own words.",
     "memory.Webhook": "Configuration.",
     "auth.User": "About operators, not users.",
     "auth.User_groups": "Unused.",

@@ -4,6 +4,7 @@ from collections.abc import Sequence, Set
 
 from django.db.models import Q, QuerySet
 
+from memory.importers import erased
 from memory.models import Archive, Delivery, Measure, Person, PrivacyRequest, Removal
 from memory.privacy.finding import address_in
 
@@ -18,9 +19,7 @@ def deliveries(request: PrivacyRequest) -> QuerySet[Delivery]:
 
 
 def removals(request: PrivacyRequest) -> QuerySet[Removal]:
-    """A deleted agent's request names nobody, and so waits for everyone's."""
-    found = Removal.objects.filter(store__collection__workspace=request.workspace_id).exclude(subject="")
-    return found.filter(subject__in=request.subjects) if request.subjects else found
+    return Removal.objects.filter(store__collection__workspace=request.workspace_id, subject__in=request.subjects)
 
 
 def clear(request: PrivacyRequest) -> dict[str, int]:
@@ -28,7 +27,8 @@ def clear(request: PrivacyRequest) -> dict[str, int]:
     unsealed = deliveries(request).exclude(state=Delivery.State.PENDING).update(sealed="")
     own = _noted(request.workspace_id).filter(pk=request.pk).update(**_BLANK)
     exports = _archives(request, gone).delete()[1].get(Archive._meta.label, 0)
-    return {"exports": exports, "notes": own + _clear_notes(request, gone), "webhook_ids": unsealed}
+    notes = own + _clear_notes(request, gone)
+    return {"exports": exports, "imports": erased.delete_staged(request), "notes": notes, "webhook_ids": unsealed}
 
 
 def clear_with_profiles(request: PrivacyRequest, people: Sequence[Person]) -> dict[str, int]:
@@ -44,6 +44,7 @@ def count(request: PrivacyRequest) -> dict[str, int]:
     gone = _gone(request)
     return {
         "exports": _archives(request, gone).count(),
+        "imports": erased.staged(request).count() + erased.unread(request).count(),
         "notes": _about(request.workspace_id, gone).count() + _measures(request, gone).exclude(reason="").count(),
         "outside_vectors": removals(request).count(),
         "webhook_ids": deliveries(request).count(),

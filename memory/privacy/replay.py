@@ -3,7 +3,7 @@
 Only what was stored before an entry is removed by it. No webhook is sent: that was done the first time.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import or_
 
@@ -20,9 +20,9 @@ from memory.collections import documents, stores
 from memory.conversations import sessions
 from memory.conversations.appending import tombstone_digest
 from memory.facts import unlearning, withholding
-from memory.models import Conversation, Document, Fact, Job, LedgerMark, Measure, Message, PrivacyRequest, Space, Value
+from memory.models import Conversation, Document, Fact, Job, LedgerMark, Message, PrivacyRequest, Space, Value
 from memory.people import spaces
-from memory.privacy import archives, erasing, erasure, forgetting, ledger, measures, requests
+from memory.privacy import archives, changes, erasing, erasure, forgetting, ledger, measures, requests
 from memory.privacy.ledger import Entry
 
 _NO_PROFILE = {"name": "", "email": "", "plan": "", "timezone": "", "language": "", "attributes": {}, "preferences": {}}
@@ -54,51 +54,58 @@ def _step(request: PrivacyRequest) -> bool:
 
 
 def _apply(actor: Actor, entry: Entry) -> PrivacyRequest | None:
+    """Returns the erasure that is left to carry out, if there is one."""
     for subject in entry.subjects or [""]:
         audit.record(actor, "ledger.replay", entry.agent, subject=subject, of=entry.action)
-    if entry.action in Measure.Kind.values:
-        measures.apply(actor, entry.subjects[0], entry.action, active=bool(entry.active), at=entry.at)
-        return None
+    return _ACTIONS[entry.action](actor, entry)
+
+
+def _agents(actor: Actor, entry: Entry) -> QuerySet[Agent]:
     agents = Agent.objects.filter(workspace_id=actor.workspace_id, deleted_at=None, created_at__lte=entry.at)
-    agents = agents.filter(slug=entry.agent) if entry.agent else agents
-    if entry.action == "delete_agent":
-        return _delete_agent(actor, entry, agents.first())
-    if entry.action == "delete_collection":
-        older = list_collections(actor).filter(slug=entry.collection, created_at__lte=entry.at)
-        for collection in older.select_for_update(no_key=True):
-            for user in used_by(collection):
-                user.collection_ids.remove(collection.pk)
-                user.save(update_fields=["collection_ids"])
-            stores.discard(collection)
-        return None
-    scope = Q(agent__in=agents) | Q(agent__slug=Agent.NOTES) if entry.whole else Q(agent__in=agents)
-    own = Space.objects.filter(
-        scope, person__workspace=actor.workspace_id, person__digest__in=entry.subjects, erasure=None
-    )
+    return agents.filter(slug=entry.agent) if entry.agent else agents
+
+
+def _open_spaces(actor: Actor, entry: Entry) -> QuerySet[Space]:
+    """Those of the entry's people. Something is about to leave them, so their archives are withdrawn."""
+    scope = Q(agent__in=_agents(actor, entry))
+    people = {"person__workspace": actor.workspace_id, "person__digest__in": entry.subjects}
+    own = Space.objects.filter(scope | Q(agent__slug=Agent.NOTES) if entry.whole else scope, erasure=None, **people)
     archives.withdraw(actor.workspace_id, own)
-    if entry.note:
-        notes = Document.objects.filter(space__in=own, stored_at__lte=entry.at)
-        for pk, slug, key in notes.values_list("pk", "collection__slug", "key"):
-            if ledger.note_digest(actor.workspace_id, slug, key) == entry.note:
-                documents.remove(notes.filter(pk=pk), erased=True)
-        return None
-    named = _conversations(entry, own | Space.objects.filter(agent__in=agents, person=None, erasure=None))
-    if entry.action == "erase":
-        for conversation, _ in named:
-            if conversation.space.person_id is None:
-                _drop_older(conversation, entry)
-        return _erase(actor, entry, own, agents.first() if entry.agent else None)
-    if entry.fact:
-        _take_back_fact(entry, own, named)
-    elif agent := agents.first():
-        _forget(entry, agent, own, named)
-    return None
+    return own
 
 
-def _conversations(entry: Entry, among: QuerySet[Space]) -> Iterator[tuple[Conversation, list[str]]]:
+def _set_measure(actor: Actor, entry: Entry) -> None:
+    measures.apply(actor, entry.subjects[0], entry.action, active=bool(entry.active), at=entry.at)
+
+
+def _delete_collection(actor: Actor, entry: Entry) -> None:
+    older = list_collections(actor).filter(slug=entry.collection, created_at__lte=entry.at)
+    for collection in older.select_for_update(no_key=True):
+        for user in used_by(collection):
+            user.collection_ids.remove(collection.pk)
+            user.save(update_fields=["collection_ids"])
+        stores.discard(collection)
+
+
+def _forget_note(actor: Actor, entry: Entry) -> None:
+    notes = Document.objects.filter(space__in=_open_spaces(actor, entry), stored_at__lte=entry.at)
+    for pk, slug, key in notes.values_list("pk", "collection__slug", "key"):
+        if ledger.note_digest(actor.workspace_id, slug, key) == entry.note:
+            documents.remove(notes.filter(pk=pk), erased=True)
+
+
+def _forget_value(actor: Actor, entry: Entry) -> None:
+    values = Value.objects.filter(space__in=_open_spaces(actor, entry), updated_at__lte=entry.at)
+    for pk, bucket, key in values.values_list("pk", "bucket", "key"):
+        if ledger.value_digest(actor.workspace_id, bucket, key) == entry.value:
+            values.filter(pk=pk).delete()
+
+
+def _conversations(actor: Actor, entry: Entry, own: QuerySet[Space]) -> Iterator[tuple[Conversation, list[str]]]:
     """Those that the entry names, locked, each with the ids of the messages that it names."""
     if not entry.conversations:
         return
+    among = own | Space.objects.filter(agent__in=_agents(actor, entry), person=None, erasure=None)
     older = Conversation.objects.filter(space__in=among, stored_at__lte=entry.at)
     for agent_id, slug, key in list(older.values_list("agent", "agent__slug", "key")):
         digests = entry.conversations.get(ledger.conversation_digest(entry.workspace[0], slug, key))
@@ -119,20 +126,28 @@ def _drop_older(conversation: Conversation, entry: Entry) -> None:
         forgetting.drop_conversation(conversation)
 
 
-def _forget(entry: Entry, agent: Agent, own: QuerySet[Space], named: Iterator[tuple[Conversation, list[str]]]) -> None:
+def _forget(actor: Actor, entry: Entry) -> None:
+    own, agent = _open_spaces(actor, entry), _agents(actor, entry).first()
+    if agent is None:
+        return
     space = own.first()
-    for conversation, keys in named:
+    for conversation, keys in _conversations(actor, entry, own):
         space = conversation.space
         if entry.action == "forget_conversation":
             _drop_older(conversation, entry)
         elif keys:
             forgetting.drop_messages(conversation, keys)
-    forgetting.bury(agent, space, (digest for digests in entry.conversations.values() for digest in digests))
+    changes.bury(agent, space, (digest for digests in entry.conversations.values() for digest in digests))
+    if entry.action == "forget_conversation":
+        changes.bury(agent, space, entry.conversations)
 
 
-def _take_back_fact(entry: Entry, own: QuerySet[Space], named: Iterator[tuple[Conversation, list[str]]]) -> None:
+def _take_back_fact(actor: Actor, entry: Entry) -> None:
     """The ledger holds no text, so a correction can only take the wrong wording away."""
-    for conversation, keys in named:
+    own = _open_spaces(actor, entry)
+    if entry.fact and (agent := _agents(actor, entry).first()):
+        changes.bury(agent, own.first(), [changes.fact_digest(agent, entry.fact)])
+    for conversation, keys in _conversations(actor, entry, own):
         withholding.withhold(conversation.space, conversation.messages.filter(key__in=keys))
     reworded_since = Fact.objects.filter(superseded_by=OuterRef("pk"), corrected=True, valid_until__gt=entry.at)
     for fact in Fact.objects.filter(~Exists(reworded_since), space__in=own, uid=entry.fact):
@@ -144,7 +159,11 @@ def _take_back_fact(entry: Entry, own: QuerySet[Space], named: Iterator[tuple[Co
             unlearning.remove(space, [fact])
 
 
-def _erase(actor: Actor, entry: Entry, own: QuerySet[Space], agent: Agent | None) -> PrivacyRequest:
+def _erase(actor: Actor, entry: Entry) -> PrivacyRequest:
+    own, agent = _open_spaces(actor, entry), _agents(actor, entry).first() if entry.agent else None
+    for conversation, _ in _conversations(actor, entry, own):
+        if conversation.space.person_id is None:
+            _drop_older(conversation, entry)
     older = own.filter(stored_at__lte=entry.at)
     since = {"space": OuterRef("pk"), "stored_at__gt": entry.at}
     added = Fact.objects.filter(**since).exclude(origin__in=Fact.EXTRACTED)
@@ -173,8 +192,8 @@ def _drop_older_part(space: Space, entry: Entry) -> None:
     spaces.invalidate(space)
 
 
-def _delete_agent(actor: Actor, entry: Entry, agent: Agent | None) -> PrivacyRequest | None:
-    if agent is None:
+def _delete_agent(actor: Actor, entry: Entry) -> PrivacyRequest | None:
+    if (agent := _agents(actor, entry).first()) is None:
         return None
     retire(actor=actor, agent=agent)
     erasure.hand_over_state(agent)
@@ -195,3 +214,19 @@ def _request(actor: Actor, entry: Entry, agent: Agent | None) -> PrivacyRequest:
     known["newest_person"] = requests.newest_person()
     new = {"workspace_id": actor.workspace_id, "kind": PrivacyRequest.Kind.ERASURE, **lost, **known}
     return PrivacyRequest.objects.update_or_create(uid=entry.request, defaults=known, create_defaults=new)[0]
+
+
+_ACTIONS: dict[ledger.Action, Callable[[Actor, Entry], PrivacyRequest | None]] = {
+    "erase": _erase,
+    "delete_agent": _delete_agent,
+    "delete_collection": _delete_collection,
+    "forget_conversation": _forget,
+    "forget_message": _forget,
+    "forget_fact": _take_back_fact,
+    "correct_fact": _take_back_fact,
+    "forget_note": _forget_note,
+    "forget_value": _forget_value,
+    "hold": _set_measure,
+    "restriction": _set_measure,
+    "objection": _set_measure,
+}

@@ -1,6 +1,7 @@
 """Privacy requests: finding them, their deadlines, and how they are shown and closed."""
 
 import uuid
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -13,6 +14,7 @@ from agents import audit
 from agents.actors import Actor
 from agents.errors import NotFound
 from memory.models import Job, Person, PrivacyRequest, Space
+from memory.people import spaces
 
 Status = PrivacyRequest.Status
 
@@ -68,7 +70,10 @@ def people_of(request: PrivacyRequest) -> QuerySet[Person]:
     return named.filter(pk__lte=request.newest_person)
 
 
-def newest_person() -> int:
+def newest_person(subjects: Iterable[str] = ()) -> int:
+    """Waits for a write that is creating one of these people, and holds up any other until the transaction ends."""
+    for subject in sorted(subjects):
+        spaces.lock_digest(subject)
     return Person.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
 
 

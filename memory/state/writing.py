@@ -5,7 +5,7 @@ import math
 import time
 import uuid
 from collections.abc import Callable, Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 from django.conf import settings
@@ -18,11 +18,12 @@ from agents import audit
 from agents.actors import Actor
 from agents.configuration import Seconds
 from agents.errors import Conflict, NotFound, PreconditionFailed, TooLarge
+from agents.models import Agent
 from agents.validation import Input, clean, parse, parse_id
 from memory.models import Run, Space, Trace, Value
 from memory.people import spaces
 from memory.people.spaces import KEPT
-from memory.privacy import archives, redaction
+from memory.privacy import archives, ledger, redaction
 from memory.state import reading
 from memory.state.addresses import Address
 from memory.state.runs import IN_RUN
@@ -78,6 +79,7 @@ def delete(*, address: Address, key: str, if_match: str = "") -> None:
         value = found.exclude(reading.due()).first()
         _require_version(value, if_match)
         removed = _remove(value)
+        _keep_gone(removed)
     _trace(address, removed, started, deleted=True)
 
 
@@ -86,6 +88,7 @@ def delete_row(*, actor: Actor, value_id: int) -> None:
     """For a member, who sees every bucket."""
     value = _remove(reading.of_workspace(actor).filter(pk=value_id).first())
     audit.record(actor, "state.delete", value.writer, subject=spaces.subject(value.space) if value.space else "")
+    _keep_gone(value)
 
 
 def sweep() -> None:
@@ -117,14 +120,12 @@ def _write(address: Address, key: str, lifetime: Lifetime, make: Callable[[Value
         text = json.dumps(make(old), ensure_ascii=False)
         if len(text.encode()) > settings.MAX_MESSAGE_BYTES:
             raise TooLarge(f"A value may hold at most {settings.MAX_MESSAGE_BYTES:,} bytes.")
-        value = row or _new(address, key)
+        value = row or blank(address, key)
         given = "ttl_seconds" in lifetime.model_fields_set
         if given or not (old and isinstance(lifetime, Increment)):
             seconds = lifetime.ttl_seconds if given else agent.state_defaults.ttl_seconds
             value.expires_at = now + timedelta(seconds=seconds) if seconds else None
-        value.value, value.etag, value.updated_at = text, uuid.uuid4().hex, now
-        value.writer, value.space = agent.slug, space
-        value.save()
+        fill(value, text, now, agent, space)
         if row is None and not (space and space.kept):
             _make_room(address)
     _trace(address, value, started)
@@ -146,12 +147,18 @@ def _space(address: Address) -> Space | None:
     return space
 
 
-def _new(address: Address, key: str) -> Value:
+def blank(address: Address, key: str) -> Value:
     shared = {
         name: getattr(address, name) for name in ("bucket", "memory_type", "scope", "namespace", "workflow", "run")
     }
     owner = address.agent if address.scope == "agent" else None
     return Value(workspace_id=address.agent.workspace_id, key=key, owner=owner, **shared)
+
+
+def fill(value: Value, text: str, at: datetime, agent: Agent, space: Space | None) -> None:
+    value.value, value.etag, value.updated_at = text, uuid.uuid4().hex, at
+    value.writer, value.space = agent.slug, space
+    value.save()
 
 
 def _make_room(address: Address) -> None:
@@ -182,6 +189,13 @@ def _remove(value: Value | None) -> Value:
         archives.withdraw(value.workspace_id, Space.objects.filter(pk=value.space.pk))
     Value.objects.filter(pk=value.pk).delete()
     return value
+
+
+def _keep_gone(value: Value) -> None:
+    """A value that a restore brings back inside a run goes again with that run."""
+    if value.space and value.memory_type not in IN_RUN:
+        named = ledger.value_digest(value.workspace_id, value.bucket, value.key)
+        ledger.record(value.workspace_id, "forget_value", subjects=[spaces.subject(value.space)], value=named)
 
 
 def _require_version(value: Value | None, if_match: str) -> None:

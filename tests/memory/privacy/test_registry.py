@@ -5,10 +5,10 @@ from django.db import connection, models
 from django.test.utils import isolate_apps
 
 from memory.models import Person, Space
-from memory.privacy.registry import BY_DIGEST, FREE_OF_PERSONAL_DATA, HOLDINGS, ROOTS
+from memory.privacy.registry import BY_DIGEST, FREE_OF_PERSONAL_DATA, HOLDINGS, ROOTS, UNSORTED
 
 PERSONAL = [*(holding.model for holding in HOLDINGS), *ROOTS]
-LISTED = [*(model._meta.label for model in (*PERSONAL, *BY_DIGEST)), *FREE_OF_PERSONAL_DATA]
+LISTED = [*(model._meta.label for model in (*PERSONAL, *BY_DIGEST, *UNSORTED)), *FREE_OF_PERSONAL_DATA]
 
 
 def labels(registry):

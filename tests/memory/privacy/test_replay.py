@@ -155,3 +155,23 @@ def test_a_forgotten_id_stays_out_of_a_database_that_never_had_it(api, agent):
         api.delete("/agents/support/conversations/c1/messages/secret-id")
     restart()
     assert api.say(SECRET)[0]["position"] is None
+
+
+@pytest.mark.parametrize("change", ["replace a note", "delete a value"])
+def test_a_replaced_note_and_a_deleted_value_leave_archives_and_stay_gone(api, agent, change):
+    api.post("/collections", {"id": "docs"})
+    api.note("Zorblax" if change == "replace a note" else "A note", id="n1", user_id="ada")
+    api.put("/agents/support/state/kept?user_id=ada", {"value": "bees"})
+    api.put("/agents/support/state/pet?user_id=ada", {"value": "Zorblax" if change == "delete a value" else "A value"})
+    request = api.ask("access")
+    work()
+    assert "Zorblax" in api.archive(request)["data.json"]
+    with lost():
+        if change == "replace a note":
+            api.note("A newt", id="n1", user_id="ada")
+        else:
+            api.delete("/agents/support/state/pet?user_id=ada")
+        api.get(f"{request}/export", expect=404)
+    assert "Zorblax" in dump_text()
+    restart()
+    assert ("Zorblax" in dump_text(), "bees" in dump_text()) == (False, True)

@@ -4,8 +4,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from agents.models import Store
 from memory.jobs import runner
-from memory.models import ArchivePart, Job
+from memory.models import ArchivePart, Job, Removal
 from memory.privacy import archives
 from tests.api import work
 from tests.memory.api.tables import dump_text, unchanged
@@ -236,3 +237,13 @@ def test_other_open_requests_keep_no_address_and_do_not_pass_to_whoever_has_the_
     assert ("example.com" in dump_text().lower(), api.get(unconfirmed)["status"]) == (False, "pending")
     api.say("I am somebody else.")
     assert api.post(f"{confirmed}/approve", expect=202)["status"] == "no_data"
+
+
+def test_a_deleted_agents_erasure_does_not_wait_for_other_users_vectors(api, agent):
+    api.post("/collections", {"id": "docs"})
+    api.note("Parcels take a week.")
+    work()
+    Removal.objects.create(store=Store.objects.get(), document=0, subject="somebody else")
+    api.delete("/agents/support")
+    work()
+    assert [request["status"] for request in api.get("/privacy/requests")["results"]] == ["completed"]

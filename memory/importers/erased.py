@@ -1,0 +1,71 @@
+"""Imports and erasure.
+
+Invariants:
+- A staged row carries its user's digest, so an erasure deletes that user's and counts them.
+- A file that has not been read may hold anybody, so an erasure is not complete while an earlier one is stored.
+- No row is staged or stored for a user or agent whose erasure began after the upload, though it found nobody.
+"""
+
+from collections.abc import Set
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from memory.models import Import, PrivacyRequest, StagedRow, UploadPart
+
+CAUSE = "Its user or agent was erased during the import."
+EARLIER_CAUSE = "Its user was erased earlier. To bring them back, import the file again and include erased users."
+_BATCH = 500
+
+
+class Erased(NamedTuple):
+    pairs: Set[tuple[str, str]]
+    """Of a user's digest and an agent's slug. A blank one stands for all."""
+
+    def covers(self, subject: str, agent: str) -> bool:
+        return not self.pairs.isdisjoint([(subject, agent), (subject, ""), ("", agent)])
+
+
+def before(source: Import) -> Erased:
+    """The people, since a deleted agent's slug is free for a new one."""
+    erased = _pairs(_erasures(source).filter(started_at__lt=source.created_at)) if not source.include_erased else set()
+    return Erased({pair for pair in erased if pair[0]})
+
+
+def since(source: Import) -> Erased:
+    found_nobody = Q(status=PrivacyRequest.Status.NO_DATA, closed_at__gte=source.created_at)
+    return Erased(_pairs(_erasures(source).filter(Q(started_at__gte=source.created_at) | found_nobody)))
+
+
+def staged(request: PrivacyRequest) -> QuerySet[StagedRow]:
+    rows = StagedRow.objects.filter(source__in=_earlier(request))
+    if request.subjects:
+        rows = rows.filter(subject__in=request.subjects)
+    if request.agent_slug:
+        rows = rows.filter(agent_slug=request.agent_slug)
+    return rows if request.subjects or request.agent_slug else rows.none()
+
+
+def delete_staged(request: PrivacyRequest) -> int:
+    ids = list(staged(request).values_list("pk", flat=True)[:_BATCH])
+    return StagedRow.objects.filter(pk__in=ids).delete()[0]
+
+
+def unread(request: PrivacyRequest) -> QuerySet[Import]:
+    earlier = _earlier(request)
+    stored = UploadPart.objects.filter(source__in=earlier).values("source")
+    return earlier.filter(Q(status__in=Import.UNREAD) | Q(pk__in=stored))
+
+
+def _earlier(request: PrivacyRequest) -> QuerySet[Import]:
+    return Import.objects.filter(workspace=request.workspace_id, created_at__lte=request.started_at or timezone.now())
+
+
+def _erasures(source: Import) -> QuerySet[PrivacyRequest]:
+    return PrivacyRequest.objects.filter(workspace=source.workspace_id, kind=PrivacyRequest.Kind.ERASURE)
+
+
+def _pairs(requests: QuerySet[PrivacyRequest]) -> set[tuple[str, str]]:
+    named = requests.values_list("subjects", "agent_slug")
+    return {(subject, agent) for subjects, agent in named for subject in subjects or [""]}

@@ -1,0 +1,82 @@
+"""Walking a JSON document of any size, and building one item of it at a time."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import IO, Any
+
+import ijson
+from django.conf import settings
+
+from memory.importers.rows import bad_file
+
+MOST_ITEM_BYTES = 32 * 1024 * 1024
+# The file's own levels, above a value that is as deep as a request may be.
+_ENVELOPE = 8
+# What ijson raises for thousands of digits, and for a vast exponent.
+NUMBER_ERRORS = (SystemError, ArithmeticError)
+
+
+class Stream:
+    """`event` is the start of the value that is next. Each of `keys`, `items` and `value` consumes that value."""
+
+    event: str
+
+    def __init__(self, text: IO[str]) -> None:
+        self._text, self._in_item = text, 0
+        self._events = ijson.basic_parse(self)
+        self._advance()
+
+    def read(self, size: int) -> bytes:
+        data = self._text.read(size).encode()
+        self._in_item += len(data)
+        if self._in_item > MOST_ITEM_BYTES:
+            raise bad_file(f"One conversation or other item of a JSON file may hold at most {MOST_ITEM_BYTES:,} bytes.")
+        return data
+
+    def keys(self) -> Iterator[str]:
+        """The caller consumes each key's value."""
+        self._require("start_map", "an object")
+        while self._advance() != "end_map":
+            key = self._scalar
+            self._advance()
+            yield key
+
+    def items(self) -> Iterator[None]:
+        """The caller consumes each item."""
+        self._require("start_array", "a list")
+        while self._advance() != "end_array":
+            yield None
+
+    def values(self) -> Iterator[Any]:
+        return (self.value() for _ in self.items())
+
+    def value(self) -> Any:
+        built = self._build(settings.MAX_JSON_DEPTH + _ENVELOPE)
+        self._in_item = 0
+        return built
+
+    def finish(self) -> None:
+        """Raises if anything follows the document."""
+        next(self._events, None)
+
+    def _build(self, room: int) -> Any:
+        if self.event not in ("start_map", "start_array"):
+            return float(self._scalar) if isinstance(self._scalar, Decimal) else self._scalar
+        if not room:
+            raise bad_file(f"JSON may be nested at most {settings.MAX_JSON_DEPTH} deep.")
+        if self.event == "start_map":
+            return {key: self._build(room - 1) for key in self.keys()}
+        return [self._build(room - 1) for _ in self.items()]
+
+    def _advance(self) -> str:
+        try:
+            self.event, self._scalar = next(self._events)
+        except NUMBER_ERRORS:
+            raise bad_file("The JSON holds a number that is too large to read.") from None
+        return self.event
+
+    def _require(self, event: str, what: str) -> None:
+        if self.event != event:
+            raise bad_file(
+                f"The JSON does not have the shape of its format: something else stands where {what} should."
+            )

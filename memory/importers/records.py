@@ -1,0 +1,245 @@
+"""The kinds of row that an import stores, and what each must hold."""
+
+from typing import Annotated, Any, Literal, Self
+from uuid import UUID
+
+from django.conf import settings
+from django.utils import timezone
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from agents.configuration import StateScope, StateType
+from agents.errors import TooLarge
+from agents.validation import AppId, JsonObject, Name, Slug, Text, Time, clean
+from memory.conversations import messages
+from memory.conversations.messages import ChatMessage
+from memory.encoding import to_json
+from memory.facts.editing import FactText
+from memory.importers.rows import Skip
+from memory.models import Extract, Fact, Summary, Trace
+from memory.people.profiles import UserChanges
+from memory.privacy.registry import BESIDE_A_MESSAGE
+
+
+def _small(value: Any) -> Any:
+    if len(to_json(value)) > settings.MAX_MESSAGE_BYTES:
+        raise ValueError(f"It may hold at most {settings.MAX_MESSAGE_BYTES:,} bytes.")
+    return value
+
+
+Count = Annotated[int, Field(ge=0, le=10**9)]
+Object = Annotated[JsonObject, AfterValidator(_small)]
+Now = Annotated[Time, Field(default_factory=timezone.now)]
+
+
+class Record(BaseModel):
+    """Passes over fields that it does not know, which a later release may add to an export."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Profile(Record):
+    user: UserChanges
+    user_attributes: Object = {}
+    preferences: Object = {}
+
+
+class Measures(Record):
+    kinds: list[Literal["restriction", "objection"]]
+
+
+class Progress(Record):
+    last_position: Count = 0
+    last_turn: Count = 0
+    extracted_turn: Count = 0
+    summary_due_position: Count = 0
+    agent_summary_position: Count = 0
+
+
+class Conversation(Record):
+    id: AppId
+    created_at: Time
+    last_message_at: Time
+    terminated: bool = False
+    open_since: Time | None = None
+    run_id: AppId | None = None
+    progress: Progress = Progress()
+
+
+class Logged(Record):
+    """A message from outside."""
+
+    conversation_id: AppId | None = None
+    message: ChatMessage
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        try:
+            messages.check_size(self.message, "message")
+        except TooLarge as error:
+            raise ValueError(error.fields["message"][0]) from None
+        return self
+
+
+class Message(Logged):
+    conversation_id: AppId
+    position: Annotated[Count, Field(ge=1)]
+    turn: Count | None = None
+    withheld: bool = False
+    echo: bool = False
+    fleeting: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_apart(cls, row: dict[str, Any]) -> dict[str, Any]:
+        shadowed = row["shadowed"] if isinstance(row.get("shadowed"), dict) else {}
+        if row.get("id") is None:
+            raise ValueError("An exported message has an id.")
+        return row | {"message": {name: row[name] for name in row if name not in BESIDE_A_MESSAGE} | shadowed}
+
+
+class Version(Record):
+    id: UUID
+    follows: UUID | None
+    """The version before it in the file."""
+    kind: Summary.Kind
+    conversation_id: AppId
+    version: Count
+    first_position: Count
+    last_position: Count
+    text: Annotated[Text, AfterValidator(_small)]
+    digest: Annotated[dict[Literal["entities", "tools", "decisions"], list[Text]], AfterValidator(_small)]
+    origin: Literal["builtin", "model"]
+    covers_until: Time
+    created_at: Time
+
+
+class Extracted(Record):
+    id: UUID
+    summary_id: UUID
+    message_id: AppId | None = None
+    kind: Extract.Kind
+    text: Annotated[Text, AfterValidator(_small)]
+    created_at: Time
+
+
+class Source(Record):
+    conversation_id: AppId
+    message_id: AppId
+    quote: Text | None = None
+
+
+class Known(Record):
+    """A fact."""
+
+    id: UUID
+    text: Annotated[Text, Field(min_length=1), AfterValidator(_small)]
+    definition: Slug | None = None
+    category: Fact.Category = Fact.Category.FACT
+    origin: Fact.Origin = Fact.Origin.API
+    attributes: Object = {}
+    metadata: Object = {}
+    confidence: float = Field(1.0, ge=0, le=1)
+    valid_from: Now
+    confirmed_at: Now
+    valid_until: Time | None = None
+    expires_at: Time | None = None
+    superseded_by: UUID | None = None
+    corrected: bool = False
+    evidence: list[Source] = []
+
+
+class Memory(Known):
+    """A fact from outside."""
+
+    text: FactText
+
+
+class Succession(Record):
+    id: UUID
+    superseded_by: UUID
+
+
+class Note(Record):
+    collection: Slug
+    id: AppId
+    thread_id: AppId | None = None
+    title: Text | None = None
+    text: Text
+    format: Literal["text", "markdown", "html", "pdf"]
+    metadata: Object = {}
+    created_at: Time
+
+
+class Run(Record):
+    workflow: AppId | None = None
+    started_at: Time
+    ends_at: Time
+    completed: bool
+
+
+class Value(Record):
+    key: AppId
+    value: Annotated[Any, BeforeValidator(clean), AfterValidator(_small)]
+    memory_type: StateType
+    scope: StateScope
+    namespace: AppId | None = None
+    workflow: AppId | None = None
+    run_id: AppId | None = None
+    run: Run | None = None
+    expires_at: Time | None = None
+    updated_at: Time
+
+
+class Traced(Record):
+    kind: Trace.Kind
+    created_at: Time
+    agent_name: Annotated[Name, Field(max_length=64)] | None = None
+    run_id: AppId | None = None
+    step_id: AppId | None = None
+    conversation_id: AppId | None = None
+    details: Object
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_apart(cls, row: dict[str, Any]) -> dict[str, Any]:
+        return row | {"details": {name: row[name] for name in row if name not in (*cls.model_fields, "user_id")}}
+
+
+MODELS: dict[str, type[Record]] = {
+    "logged": Logged,
+    "memories": Memory,
+    "profiles": Profile,
+    "conversations": Conversation,
+    "messages": Message,
+    "summaries": Version,
+    "extracts": Extracted,
+    "facts": Known,
+    "documents": Note,
+    "state": Value,
+    "traces": Traced,
+    "sessions": Conversation,
+    "successions": Succession,
+    "measures": Measures,
+}
+# These finish what other rows began. They come after all of their user's others, and are not counted.
+FINISHING = ("sessions", "successions", "measures")
+
+
+def counted_as(kind: str) -> str:
+    return {"logged": "messages", "memories": "facts"}.get(kind, kind)
+
+
+def check(kind: str, data: Any) -> Record:
+    try:
+        return MODELS[kind].model_validate(data)
+    except ValidationError as error:
+        problem = error.errors(include_url=False, include_input=False)[0]
+        # Only our own names, since the rest of a path can be the file's.
+        names = [
+            name for name in problem["loc"] if name in MODELS[kind].model_fields or name in ChatMessage.model_fields
+        ]
+        message = (
+            "Not a valid id" if problem["type"] == "uuid_parsing" else problem["msg"].removeprefix("Value error, ")
+        )
+        field = f"{names[-1]}: " if names else ""
+        raise Skip(f"{field}{message.removesuffix('.')}.") from None

@@ -1,0 +1,16 @@
+"""An import's counts, and its report of skipped rows. Callers hold the import's lock, and save it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from memory.importers.rows import Skipped
+from memory.models import Import, SkippedRow
+
+
+def plus(counts: dict[str, int], names: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(counts) + Counter(names))
+
+
+def skip(source: Import, rows: Sequence[Skipped]) -> None:
+    SkippedRow.objects.bulk_create(SkippedRow(source=source, number=row.number, cause=row.cause) for row in rows)
+    source.skipped = plus(source.skipped, (row.cause for row in rows))
