@@ -14,7 +14,7 @@ from django.conf import settings
 
 from agents.errors import TooLarge
 from memory.importers.formats import chatgpt, exports, logs, mem0, tables
-from memory.importers.formats.json_stream import NUMBER_ERRORS
+from memory.importers.formats.json_stream import require_short_numbers
 from memory.importers.rows import Defaults, Row, Skipped, bad_file
 from memory.models import Import
 
@@ -108,8 +108,8 @@ def _format_of(head: str) -> Format:
 def _first_keys(head: str) -> set[str]:
     """Those of the first object, as far as the head goes."""
     keys, depth = set(), 0
-    with suppress(ijson.JSONError, ValueError, *NUMBER_ERRORS):
-        for event, value in ijson.basic_parse(head.encode()):
+    with suppress(ijson.JSONError, ValueError, ArithmeticError):
+        for event, value in ijson.basic_parse(require_short_numbers(head.encode())):
             depth += (event == "start_map") - (event == "end_map")
             if event == "map_key" and depth == 1:
                 keys.add(value)

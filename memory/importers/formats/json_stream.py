@@ -1,5 +1,6 @@
 """Walking a JSON document of any size, and building one item of it at a time."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import IO, Any
@@ -12,8 +13,15 @@ from memory.importers.rows import bad_file
 MOST_ITEM_BYTES = 32 * 1024 * 1024
 # The file's own levels, above a value that is as deep as a request may be.
 _ENVELOPE = 8
-# What ijson raises for thousands of digits, and for a vast exponent.
-NUMBER_ERRORS = (SystemError, ArithmeticError)
+# Python refuses a longer integer, and ijson's C code then crashes the process.
+_MOST_DIGITS = 4300
+_LONG_NUMBER = re.compile(rb"(?<!\d)\d{%d}" % (_MOST_DIGITS + 1))
+
+
+def require_short_numbers(data: bytes) -> bytes:
+    if _LONG_NUMBER.search(data):
+        raise bad_file(f"The JSON holds a number that is too large to read: over {_MOST_DIGITS:,} digits in a row.")
+    return data
 
 
 class Stream:
@@ -22,12 +30,13 @@ class Stream:
     event: str
 
     def __init__(self, text: IO[str]) -> None:
-        self._text, self._in_item = text, 0
+        self._text, self._in_item, self._tail = text, 0, b""
         self._events = ijson.basic_parse(self)
         self._advance()
 
     def read(self, size: int) -> bytes:
         data = self._text.read(size).encode()
+        self._tail = require_short_numbers(self._tail + data)[-_MOST_DIGITS:]
         self._in_item += len(data)
         if self._in_item > MOST_ITEM_BYTES:
             raise bad_file(f"One conversation or other item of a JSON file may hold at most {MOST_ITEM_BYTES:,} bytes.")
@@ -71,7 +80,7 @@ class Stream:
     def _advance(self) -> str:
         try:
             self.event, self._scalar = next(self._events)
-        except NUMBER_ERRORS:
+        except ArithmeticError:
             raise bad_file("The JSON holds a number that is too large to read.") from None
         return self.event
 

@@ -173,6 +173,8 @@ def test_a_line_may_be_a_whole_conversation_with_tool_calls(api):
         ('[{"memory": ' + "[" * 500, {}, "nested"),
         ('{\n  "chats": [\n  ]\n}', {}, "no format"),
         ('[{"memory": ' + "1" * 5000 + "}]", {}, "too large"),
+        ('[{"memory": "' + " " * 325_000 + '", "n": ' + "1" * 5000 + "}]", {}, "too large"),
+        ('[{"memory": 1e99999999999999999999}]', {}, "too large"),
         (zipped(other="x"), {}, "neither"),
         (b"PK\x03\x04 and no more", {}, "damaged"),
     ],
