@@ -31,6 +31,7 @@ SIDEBAR: list[tuple[str, list[Entry]]] = [
             Entry("Collections", "collections", "library"),
             Entry("Definitions", "definitions", "book-open-text"),
             Entry("Providers", "providers", "plug"),
+            Entry("Imports", "imports", "upload"),
         ],
     ),
     (

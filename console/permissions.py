@@ -43,7 +43,8 @@ RULES = {
         Rule(BUILDERS, BUILDERS),
         """agent-create agent-delete definition-create definition-edit definition-duplicate definition-delete
         provider-create provider-test provider-delete collection-create collection-reindex collection-delete
-        agent-duplicate agent-import agent-playground agent-playground-reset note-create key-create key-revoke""",
+        agent-duplicate agent-import agent-playground agent-playground-reset
+        note-create key-create key-revoke imports import import-create import-cancel import-skipped""",
     ),
     # What is remembered.
     **_screens(

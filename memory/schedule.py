@@ -8,6 +8,7 @@ from django.conf import settings
 
 from memory.collections import stores
 from memory.conversations import sessions
+from memory.importers import imports
 from memory.jobs import queue
 from memory.overview import census
 from memory.privacy import archives, retention
@@ -40,5 +41,6 @@ def steps() -> list[Step]:
         Step(traces.sweep, settings.RETENTION_SWEEP_SECONDS),
         Step(retention.sweep, settings.RETENTION_SWEEP_SECONDS),
         Step(archives.sweep, settings.RETENTION_SWEEP_SECONDS),
+        Step(imports.sweep, settings.RETENTION_SWEEP_SECONDS),
         Step(events.sweep, settings.RETENTION_SWEEP_SECONDS),
     ]

@@ -80,6 +80,7 @@ def operation(
     status: int = 200,
     shows_stored: bool = False,
     media: str = "application/json",
+    sent_as: str = "application/json",
 ) -> Callable[[Handler], Handler]:
     """Declares a handler's scope, which `Endpoint` enforces, and describes it in the schema. None is any key.
 
@@ -92,7 +93,7 @@ def operation(
             operation_id=name,
             summary=name.replace("_", " ").capitalize(),
             description=f"{handler.__doc__ or ''}\n\nScope: {f'`{scope}`' if scope else 'any'}.".strip(),
-            request={"application/json": body} if body else None,
+            request={sent_as: body} if body else None,
             parameters=_parameters(query) if query else [],
             responses={(status, media): returns, **({204: None} if shows_stored else {}), "default": shapes.Failure},
         )

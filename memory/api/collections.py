@@ -3,9 +3,7 @@
 from functools import partial
 from typing import Any
 
-from django.core.exceptions import SuspiciousOperation
 from django.http import HttpResponse
-from django.http.multipartparser import MultiPartParserError
 from rest_framework.request import Request
 
 from agents import collections
@@ -81,14 +79,7 @@ class _Documents(Endpoint):
         return documents.describe(documents.put_text(**given), None)
 
     def _form(self) -> dict[str, Any]:
-        request = self.request._request
-        uploads.require_within_limit(request)
-        try:
-            form: dict[str, Any] = request.POST.dict()
-        except (MultiPartParserError, SuspiciousOperation):
-            raise Invalid.field("body", "The multipart form cannot be read.") from None
-        if [(name, len(files)) for name, files in request.FILES.lists()] != [("file", 1)]:
-            raise Invalid.field("file", "Send one file, by POST, in the field `file`.")
+        _, form = uploads.one_file(self.request._request)
         return form | {"metadata": bodies.parse_json(form.get("metadata", "").encode(), "metadata")}
 
 

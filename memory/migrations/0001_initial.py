@@ -215,6 +215,70 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Import",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
+                ("actor", models.CharField(max_length=254)),
+                (
+                    "format",
+                    models.CharField(
+                        choices=[
+                            ("export", "Memory Console export"),
+                            ("csv", "Chat log, CSV"),
+                            ("jsonl", "Chat log, JSONL"),
+                            ("json", "Chat log, JSON"),
+                            ("chatgpt", "ChatGPT conversations"),
+                            ("mem0", "mem0 memories"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("receiving", "Receiving"),
+                            ("reading", "Reading"),
+                            ("ready", "Ready to start"),
+                            ("running", "Running"),
+                            ("completed", "Completed"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="receiving",
+                        max_length=10,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("changed_at", models.DateTimeField(auto_now=True)),
+                ("agent_slug", models.CharField(blank=True, max_length=64)),
+                ("user_id", models.CharField(blank=True, max_length=255)),
+                ("zone", models.CharField(default="UTC", max_length=64)),
+                ("date_order", models.CharField(blank=True, max_length=12)),
+                ("include_erased", models.BooleanField(default=False)),
+                ("size", models.BigIntegerField()),
+                ("bytes_read", models.BigIntegerField(default=0)),
+                ("records_read", models.BigIntegerField(default=0)),
+                ("all_staged", models.BooleanField(default=False)),
+                ("dates", models.JSONField(default=dict)),
+                ("undated", models.BigIntegerField(default=0)),
+                ("targets", models.JSONField(default=dict)),
+                ("found", models.JSONField(default=dict)),
+                ("added", models.JSONField(default=dict)),
+                ("present", models.JSONField(default=dict)),
+                ("done", models.BigIntegerField(default=0)),
+                ("skipped", models.JSONField(default=dict)),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="imports", to="agents.workspace"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Measure",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -263,6 +327,7 @@ class Migration(migrations.Migration):
                 ("withheld", models.BooleanField(default=False)),
                 ("discard", models.BooleanField(default=False)),
                 ("fleeting", models.BooleanField(default=False)),
+                ("imported", models.BooleanField(default=False)),
                 (
                     "conversation",
                     models.ForeignKey(
@@ -494,6 +559,23 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="SkippedRow",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.BigIntegerField()),
+                ("cause", models.TextField()),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="skips",
+                        to="memory.import",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Space",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -561,11 +643,13 @@ class Migration(migrations.Migration):
                             ("export", "Export"),
                             ("deliver", "Webhook delivery"),
                             ("index", "Collection indexing"),
+                            ("import", "Import"),
                         ],
                         max_length=20,
                     ),
                 ),
                 ("lane", models.CharField(db_index=True, max_length=48)),
+                ("deferred", models.BooleanField(default=False)),
                 (
                     "state",
                     models.CharField(
@@ -603,6 +687,12 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="jobs",
                         to="memory.delivery",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="memory.import"
                     ),
                 ),
                 (
@@ -660,6 +750,32 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="conversations", to="memory.space"
             ),
+        ),
+        migrations.CreateModel(
+            name="StagedRow",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.BigIntegerField()),
+                ("kind", models.CharField(max_length=16)),
+                ("subject", models.CharField(max_length=64)),
+                ("agent_slug", models.CharField(max_length=64)),
+                ("day_first", models.DateTimeField()),
+                ("month_first", models.DateTimeField()),
+                ("thread", models.BigIntegerField(default=0)),
+                ("likeness", models.BigIntegerField(default=0)),
+                ("repeat", models.BigIntegerField(default=0)),
+                ("size", models.PositiveIntegerField()),
+                ("data", models.TextField()),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="staged",
+                        to="memory.import",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Summary",
@@ -848,6 +964,23 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="UploadPart",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                ("data", models.BinaryField()),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="memory.import",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Value",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -984,6 +1117,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("conversation", "last_turn"), name="one_segment"),
         ),
         migrations.AddIndex(
+            model_name="skippedrow",
+            index=models.Index(fields=["source", "id"], name="skipped_pages"),
+        ),
+        migrations.AddIndex(
             model_name="space",
             index=models.Index(fields=["agent", "active_at"], name="space_by_activity"),
         ),
@@ -1042,6 +1179,10 @@ class Migration(migrations.Migration):
             index=models.Index(fields=["workspace", "state"], name="job_states"),
         ),
         migrations.AddIndex(
+            model_name="job",
+            index=models.Index(condition=models.Q(("deferred", True)), fields=["kind", "resend_at"], name="backlog"),
+        ),
+        migrations.AddIndex(
             model_name="fact",
             index=models.Index(
                 condition=models.Q(("expires_at__isnull", False)), fields=["expires_at"], name="expiring"
@@ -1068,6 +1209,22 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="conversation",
             constraint=models.UniqueConstraint(fields=("agent", "key"), name="one_conversation_key"),
+        ),
+        migrations.AddIndex(
+            model_name="stagedrow",
+            index=models.Index(fields=["source", "subject", "day_first", "id"], name="staged_day_first"),
+        ),
+        migrations.AddIndex(
+            model_name="stagedrow",
+            index=models.Index(fields=["source", "subject", "month_first", "id"], name="staged_month_first"),
+        ),
+        migrations.AddIndex(
+            model_name="stagedrow",
+            index=models.Index(fields=["source", "thread"], name="staged_threads"),
+        ),
+        migrations.AddIndex(
+            model_name="stagedrow",
+            index=models.Index(fields=["source", "likeness", "repeat"], name="staged_repeats"),
         ),
         migrations.AddIndex(
             model_name="summary",
@@ -1102,6 +1259,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="trace",
             index=models.Index(fields=["workspace", "kind", "at"], name="traces_of_a_kind"),
+        ),
+        migrations.AddConstraint(
+            model_name="uploadpart",
+            constraint=models.UniqueConstraint(fields=("source", "number"), name="one_upload_part"),
         ),
         migrations.AddIndex(
             model_name="value",

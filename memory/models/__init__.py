@@ -2,6 +2,7 @@ from memory.models.census import Census
 from memory.models.conversations import Conversation, Message, Segment, Tombstone
 from memory.models.documents import Chunk, Document, Removal, Vector
 from memory.models.facts import Evidence, Fact
+from memory.models.imports import Import, SkippedRow, StagedRow, UploadPart
 from memory.models.index import Entry
 from memory.models.jobs import Job
 from memory.models.people import Person, Space
@@ -22,6 +23,7 @@ __all__ = [
     "Evidence",
     "Extract",
     "Fact",
+    "Import",
     "Job",
     "LedgerMark",
     "Measure",
@@ -32,10 +34,13 @@ __all__ = [
     "Run",
     "Scrub",
     "Segment",
+    "SkippedRow",
     "Space",
+    "StagedRow",
     "Summary",
     "Tombstone",
     "Trace",
+    "UploadPart",
     "Value",
     "Vector",
     "Webhook",

@@ -81,6 +81,8 @@ class Message(models.Model):
     discard = models.BooleanField(default=False)
     # Sent under an objection: it serves the window alone, and goes when its session ends.
     fleeting = models.BooleanField(default=False)
+    # It belongs to no session, so the end of one does not delete it.
+    imported = models.BooleanField(default=False)
 
     class Meta:
         constraints = [

@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from agents.models import Store, Workspace
 from memory.models.conversations import Conversation, Segment
+from memory.models.imports import Import
 from memory.models.people import Space
 from memory.models.privacy import PrivacyRequest
 from memory.models.webhooks import Delivery
@@ -22,6 +23,7 @@ class Job(models.Model):
         EXPORT = "export", "Export"
         DELIVER = "deliver", "Webhook delivery"
         INDEX = "index", "Collection indexing"
+        IMPORT = "import", "Import"
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -40,6 +42,9 @@ class Job(models.Model):
     request = models.ForeignKey(PrivacyRequest, models.CASCADE, null=True, related_name="jobs")
     delivery = models.ForeignKey(Delivery, models.CASCADE, null=True, related_name="jobs")
     store = models.ForeignKey(Store, models.CASCADE, null=True, related_name="jobs")
+    source = models.ForeignKey(Import, models.CASCADE, null=True, related_name="jobs")
+    # Caused by an import. Only a few such jobs are with the broker at a time, so that others do not queue behind them.
+    deferred = models.BooleanField(default=False)
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     # When it may next be claimed. For a running job, that is when its lease ends.
@@ -55,4 +60,7 @@ class Job(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["workspace", "state"], name="job_states")]
+        indexes = [
+            models.Index(fields=["workspace", "state"], name="job_states"),
+            models.Index(fields=["kind", "resend_at"], condition=models.Q(deferred=True), name="backlog"),
+        ]

@@ -1,5 +1,6 @@
 """Every route that the URL resolver knows, and a workspace that holds a real id for each of their parameters."""
 
+import io
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -54,6 +55,7 @@ BODIES = {
     "create_webhook": {"id": "new", "url": "https://receiver.invalid/new"},
     "update_webhook": {"events": ["user.erased"]},
 }
+_LOG = "user_id,role,content\nada,user,{}\n"
 
 # Routes that take only a row in a certain state, and the id of such a row.
 _NEEDS_A_STATE = {
@@ -142,6 +144,8 @@ def populate(workspace, marker):
     api.post("/runs", {"id": "r1", "workflow": private})
     api.put("/agents/support/state/count", {"value": 1})
     api.put(f"/agents/support/state/{private}?user_id=ada&run_id=r1&memory_type=shared", {"value": private})
+    log = {"file": io.StringIO(_LOG.format(private)), "agent": "support"}
+    uploaded = api.client.post("/api/v1/imports", log).json()
     recording.flush()
     access = api.post("/privacy/requests", {"kind": "access", "user_id": "ada"}, expect=202)
     rectification = api.post(
@@ -185,6 +189,7 @@ def populate(workspace, marker):
         "conversation_id": conversation.pk,
         "definition": "pets",
         "fact": fact["id"],
+        "import_id": uploaded["id"],
         "job": failed.pk,
         "key_id": api.key.pk,
         "message": "m1",
@@ -201,4 +206,7 @@ def populate(workspace, marker):
 def call(api, method, route, ids, body=None, query=""):
     """Calls an operation in a way that succeeds for an admin of the populated workspace."""
     recording.buffer.clear()  # Or listing the traces would store those of earlier calls.
+    if route.handler(method).operation_name == "upload_import" and not isinstance(body, bytes):
+        form = {"file": io.StringIO(_LOG.format("Hello")), "agent": "support", **(body or {})}
+        return api.client.post(route.url(ids) + query, form)
     return api.request(method, route.url(ids).removeprefix("/api/v1") + query, body or route.body(method))

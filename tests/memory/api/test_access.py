@@ -15,6 +15,7 @@ DESK = """list_privacy_requests open_privacy_request get_privacy_request confirm
     set_objection lift_objection list_audit_entries"""
 WEBHOOKS = """list_webhooks create_webhook get_webhook update_webhook delete_webhook test_webhook list_deliveries
     retry_delivery"""
+IMPORTS = "list_imports upload_import get_import start_import cancel_import list_skipped_rows"
 READS_WORKFLOWS = """list_runs get_run list_state get_state list_traces list_collections get_collection
     get_indexing_progress list_documents get_document list_chunks search_collection"""
 WRITES_WORKFLOWS = """start_run complete_run put_state delete_state increment_state store_document put_document
@@ -31,7 +32,7 @@ NEEDS = {
     "admin": f"""create_agent update_agent delete_agent create_definition update_definition delete_definition
         list_providers create_provider get_provider update_provider delete_provider test_provider get_usage embed_again
         list_jobs retry_job preview_retention {WEBHOOKS} create_collection update_collection delete_collection
-        index_again duplicate_agent export_agent import_agent""",
+        index_again duplicate_agent export_agent import_agent {IMPORTS}""",
 }
 SCOPE_OF = {name: scope for scope, names in NEEDS.items() for name in names.split()}
 
@@ -131,6 +132,7 @@ def test_a_limited_key_has_its_own_agent_but_nothing_that_the_workspace_shares(a
         "import_agent",
         *DESK.split(),
         *WEBHOOKS.split(),
+        *IMPORTS.split(),
         "create_agent",
         "delete_agent",
         "test_provider",
