@@ -44,6 +44,8 @@ def _excluded(conversation: Conversation, message: Message) -> Explanation | Non
         return Explanation(
             "not_spoken", f"Facts and recall come from the user and the agent, not {message.role} messages."
         )
+    if conversation.run_key:
+        return Explanation("run", "Its conversation is tied to a run, so it is not remembered and goes with that run.")
     if message.fleeting or conversation.space.objected:
         return Explanation("objection", "The user objected to being remembered, so it serves its session alone.")
     if conversation.space.restricted:

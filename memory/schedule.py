@@ -13,7 +13,7 @@ from memory.jobs import queue
 from memory.overview import census
 from memory.privacy import archives, retention
 from memory.recall import reembedding
-from memory.state import writing
+from memory.state import ending, writing
 from memory.traces import reading as traces
 from memory.webhooks import events
 
@@ -36,6 +36,7 @@ def steps() -> list[Step]:
         Step(sessions.close_expired),
         Step(reembedding.sweep),
         Step(stores.sweep),
+        Step(ending.sweep),
         Step(writing.sweep),
         Step(census.sweep, 60),
         Step(traces.sweep, settings.RETENTION_SWEEP_SECONDS),

@@ -18,7 +18,7 @@ from memory.conversations import appending, reading, sessions
 from memory.facts import editing, learning
 from memory.models import Fact
 from memory.people import profiles, spaces
-from memory.state import addresses, runs, writing
+from memory.state import addresses, ending, runs, writing
 from memory.traces import recording
 
 _LOADED = "demo.load"
@@ -68,7 +68,7 @@ def _run(actor: Actor, script: dict[str, Any]) -> None:
         address = addresses.resolve(agents.get_agent(actor, step["agent"]), where)
         writing.put(address=address, key=step["key"], data={"value": step["value"]})
     if script.get("completed"):
-        runs.complete(actor=actor, run_id=script["id"])
+        ending.complete(actor=actor, run_id=script["id"])
 
 
 def _add_fact(actor: Actor, agent: Agent, user_id: str, script: dict[str, str]) -> None:

@@ -17,7 +17,7 @@ from console.forms.workflows import KnowledgeForm, TraceForm
 from console.views.paging import UNSHOWN, page_of
 from memory.models import Conversation, Trace
 from memory.people import spaces
-from memory.state import reading, runs, writing
+from memory.state import ending, reading, runs, writing
 from memory.traces import reading as traces
 
 _MOST_SHOWN = 50
@@ -49,7 +49,7 @@ def run(request: ConsoleRequest, run_id: int) -> HttpResponse:
     if not (found := runs.list_runs(request.actor).filter(pk=run_id).first()):
         raise NotFound("There is no such run.")
     if request.method == "POST":
-        runs.complete(actor=request.actor, run_id=found.key)
+        ending.complete(actor=request.actor, run_id=found.key)
         messages.success(request, "Run completed.")
         return redirect("run", run_id)
     own = traces.matching(request.actor, traces.Filter(run_id=found.key)).filter(at__gte=found.started_at)

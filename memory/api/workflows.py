@@ -9,7 +9,7 @@ from memory.api.errors import reply
 from memory.api.paging import Paging, page
 from memory.api.shapes import page_of
 from memory.models import Value
-from memory.state import reading, runs, writing
+from memory.state import ending, reading, runs, writing
 from memory.state.addresses import Address, Where, resolve
 from memory.traces import reading as traces
 
@@ -42,7 +42,7 @@ class RunComplete(Endpoint):
     @operation("complete_run", scope="write", returns=shapes.Run)
     def post(self, request: Request, run: str) -> HttpResponse:
         """Deletes its `session` and `shared` values."""
-        return reply(runs.describe(runs.complete(actor=self.actor, run_id=run)))
+        return reply(runs.describe(ending.complete(actor=self.actor, run_id=run)))
 
 
 class _State(Endpoint):

@@ -89,12 +89,14 @@ def begin(*, actor: Actor, agent: Agent, request: ChatRequest, address: Address)
     cut = max((place + 1 for place, each in enumerate(said) if each.role == "assistant"), default=0)
     user_id, key = address.user_id, address.conversation_id
     if address.run_id:
-        runs.get(agent.workspace_id, address.run_id)
+        runs.require_running(agent.workspace_id, address.run_id)
     if key is None and user_id is not None:
         key = ongoing.key(agent, user_id, address.run_id)
     conversation = reading.find(agent, key) if key else None
     if conversation and conversation.terminated:
         raise Conflict("This conversation has been ended and takes no more messages.")
+    if conversation:
+        appending.check_run(conversation, address.run_id)
     turn = Turn(actor, agent, address, said[:cut], said[cut:], key, conversation)
 
     repeated = conversation and turn.recognisable and _newest(conversation).startswith(turn.mark)

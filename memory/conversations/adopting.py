@@ -55,7 +55,8 @@ def give_user(*, actor: Actor, agent: Agent, conversation_id: str, data: Any) ->
     conversation.space, conversation.adopted = target, True
     conversation.segmented_turn = conversation.agent_summary_position = 0
     conversation.save()
-    entries.add(target, entries.of_messages(conversation.messages.order_by("position").iterator()))
+    if not conversation.run_key:
+        entries.add(target, entries.of_messages(conversation.messages.order_by("position").iterator()))
     planning.plan(conversation, flush=not conversation.session_open)
     planning.resume_conversation_summary(conversation)
     conversation.save()

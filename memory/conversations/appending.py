@@ -24,7 +24,9 @@ from memory.state import runs
 
 class NewMessages(Input):
     user_id: AppId | None = Field(None, description="Required for a new conversation; null for one with no user.")
-    run_id: AppId | None = Field(None, description="Ties the conversation to a run that has been started.")
+    run_id: AppId | None = Field(
+        None, description="Ties a new conversation to a run: it is not remembered, and goes with it."
+    )
     messages: list[ChatMessage] = Field(min_length=1)
 
 
@@ -41,7 +43,7 @@ def append(*, agent: Agent, conversation_id: str, data: Any) -> list[Stored]:
     key = parse_id(conversation_id, "conversation_id")
     request = _read(data)
     if request.run_id:
-        runs.get(agent.workspace_id, request.run_id)
+        runs.require_running(agent.workspace_id, request.run_id)
     now = timezone.now()
     built = [messages.build(sent, config=agent.config, now=now) for sent in request.messages]
     named = [sent.id for sent in request.messages if sent.id is not None]
@@ -71,6 +73,12 @@ def place(conversation: Conversation, message: Message) -> None:
         message.turn = conversation.last_turn
 
 
+def check_run(conversation: Conversation, run_id: str | None) -> None:
+    if run_id and run_id != conversation.run_key:
+        began = "in another run" if conversation.run_key else "outside a run, and may have been remembered"
+        raise Conflict(f"This conversation began {began}. Give this run's conversation another id.")
+
+
 def _read(data: Any) -> NewMessages:
     sent = require_object(data).get("messages")
     if isinstance(sent, list) and len(sent) > settings.MAX_MESSAGES:
@@ -89,6 +97,7 @@ def _store(
     conversation = sessions.lock(agent, key)
     if conversation:
         _check_user(conversation, request)
+        check_run(conversation, request.run_id)
     elif "user_id" not in request.model_fields_set:
         raise Invalid.field("user_id", "A new conversation needs `user_id`. Send null for one with no user.")
     known = {old.key: old for old in conversation.messages.filter(key__in=named)} if conversation and named else {}
@@ -104,8 +113,7 @@ def _store(
                 problem = "A message with this id and other content is already stored."
                 raise Conflict(f"messages.{index}.id: {problem}", {f"messages.{index}.id": [problem]})
     if new:
-        conversation = conversation or _create(agent, key, request.user_id, now)
-        conversation.run_key = request.run_id or conversation.run_key
+        conversation = conversation or _create(agent, key, request, now)
         _add(conversation, new, now)
     return [
         Stored(message.key, None, 0)
@@ -123,9 +131,11 @@ def _check_user(conversation: Conversation, request: NewMessages) -> None:
         raise Conflict("This conversation belongs to another user.")
 
 
-def _create(agent: Agent, key: str, user_id: str | None, now: datetime) -> Conversation:
-    space = spaces.open_for_writing(agent, user_id)
-    return Conversation.objects.create(agent=agent, space=space, key=key, session_started_at=now, active_at=now)
+def _create(agent: Agent, key: str, request: NewMessages, now: datetime) -> Conversation:
+    space, run = spaces.open_for_writing(agent, request.user_id), request.run_id or ""
+    return Conversation.objects.create(
+        agent=agent, space=space, key=key, run_key=run, session_started_at=now, active_at=now
+    )
 
 
 def _add(conversation: Conversation, new: Sequence[Message], now: datetime) -> None:
@@ -139,6 +149,6 @@ def _add(conversation: Conversation, new: Sequence[Message], now: datetime) -> N
     conversation.instruction_count += sum(message.instruction for message in new)
     conversation.token_count += sum(message.tokens for message in new if not message.instruction)
     Message.objects.bulk_create(new)
-    entries.add(conversation.space, entries.of_messages(new), active_at=now)
+    entries.add(conversation.space, [] if conversation.run_key else entries.of_messages(new), active_at=now)
     planning.plan(conversation)
     conversation.save()

@@ -35,7 +35,7 @@ def plan_segments(conversation: Conversation, *, flush: bool) -> bool:
         overlap=config.overlap,
         flush=flush,
     )
-    if not spans:
+    if not spans or conversation.run_key:
         return False
     stores = (config.store_facts or config.store_preferences) and not conversation.space.objected
     wanted = stores and agent.fact_definitions.exists()
@@ -58,6 +58,8 @@ def plan_segments(conversation: Conversation, *, flush: bool) -> bool:
 
 def plan_agent_summary(conversation: Conversation) -> None:
     space = conversation.space
+    if conversation.run_key:
+        return
     # A conversation that has a space to itself has no other chat to carry anything over to.
     if conversation.agent.keeps_agent_summary and (space.person_id or space.pooled) and not space.objected:
         queue.catch_up(Job.Kind.AGENT_SUMMARY, space, conversation)

@@ -5,18 +5,15 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field
 
 from agents.actors import Actor
-from agents.agents import list_agents
-from agents.errors import Conflict, Forbidden, NotFound
+from agents.errors import Conflict, NotFound
 from agents.prepared import Param, prepared
 from agents.validation import AppId, Input, parse, parse_id
 from memory.models import Run
-from memory.people.spaces import KEPT
 
 IN_RUN = ("session", "shared")
 
@@ -38,6 +35,11 @@ def get(workspace_id: int, run_id: str) -> Run:
     return run
 
 
+def require_running(workspace_id: int, run_id: str) -> None:
+    if (status := get(workspace_id, run_id).status) != "running":
+        raise Conflict(f"This run has {status}, and takes no more messages.")
+
+
 def describe(run: Run) -> dict[str, Any]:
     status = run.status
     expires_at, ended_at = (run.ends_at, None) if status == "running" else (None, run.ends_at)
@@ -54,19 +56,6 @@ def start(*, actor: Actor, data: Any) -> Run:
         raise Conflict(f"A run with this id has {run.status}. Give the new one another id.")
     if run.workflow != first["workflow"]:
         raise Conflict("A run with this id belongs to another workflow.")
-    return run
-
-
-@transaction.atomic
-def complete(*, actor: Actor, run_id: str) -> Run:
-    run = get(actor.workspace_id, run_id)
-    own = list_agents(actor).values("slug")
-    if actor.agent_ids is not None and run.state.filter(memory_type__in=IN_RUN).exclude(writer__in=own).exists():
-        raise Forbidden("This run holds other agents' values, so a key that is limited to some cannot complete it.")
-    if run.status == "running":
-        run.completed, run.ends_at = True, timezone.now()
-        run.save()
-        run.state.filter(memory_type__in=IN_RUN).exclude(KEPT).delete()
     return run
 
 

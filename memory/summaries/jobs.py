@@ -113,7 +113,8 @@ def _step(conversation: Conversation, brief: Brief, previous: Summary | None, do
             "decisions": _extended(earlier.get("decisions", []), draft.decisions),
         },
     )
-    return _Step(summary, extracts.make(brief, draft, messages) if messages and brief.wants_rows else [], more)
+    recalled = messages and brief.wants_rows and not conversation.run_key
+    return _Step(summary, extracts.make(brief, draft, messages) if recalled else [], more)
 
 
 def _next_messages(conversation: Conversation, done: int, due: int) -> tuple[list[Message], bool]:

@@ -49,6 +49,8 @@ def describe(summary: Summary | None) -> dict[str, Any] | None:
 
 def index_latest(conversation: Conversation) -> None:
     """Make the newest version the one that other conversations can recall."""
+    if conversation.run_key:
+        return
     own = Summary.objects.filter(conversation=conversation, kind=Summary.Kind.CONVERSATION)
     entries.retire(conversation.space, thread=conversation.pk, summary__isnull=False)
     entries.add(conversation.space, entries.of_summaries(own.order_by("-version")[:1]))

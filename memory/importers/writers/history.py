@@ -151,5 +151,7 @@ def _insert(conversation: Conversation, new: Sequence[Built]) -> None:
     stored = Message.objects.bulk_create(each.message for each in new)
     conversation.message_count += len(stored)
     conversation.instruction_count += sum(message.instruction for message in stored)
+    conversation.token_count += sum(message.tokens for message in stored if not message.instruction)
     conversation.save()
-    entries.add(conversation.space, [entry for each in new for entry in each.entries])
+    if not conversation.run_key:
+        entries.add(conversation.space, [entry for each in new for entry in each.entries])
