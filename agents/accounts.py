@@ -35,6 +35,8 @@ def checked_address(email: str) -> str:
 def create_account(*, email: str, password: str | None) -> User:
     """Without a password, the account can sign in only through the identity provider."""
     address = checked_address(email)
+    if User.objects.filter(username=address).exists():
+        raise Invalid.field("email", "This address has an account already.")
     account = User(username=address, email=address)
     _set_password(account, password)
     return account

@@ -14,7 +14,7 @@ from agents.workspaces import create_workspace, ensure_workspace
 
 def setup_token() -> str | None:
     """The secret of the link that creates the first owner, or None once there is one."""
-    if Member.objects.exists():
+    if Member.objects.filter(role=Member.Role.OWNER).exists():
         return None
     return salted_hmac("owner-setup", "", algorithm="sha256").hexdigest()[:40]
 
@@ -44,6 +44,8 @@ def found_workspace(*, account: User, name: str) -> Member:
 
 
 def add_member(*, workspace: Workspace, account: User, role: str) -> Member:
+    if workspace.members.filter(account=account).exists():
+        raise Conflict(f"{account.email} is a member of this workspace already.")
     member = Member.objects.create(workspace=workspace, account=account, role=role)
     audit.record(Actor.of_member(member), "member.create", account.email, role=role)
     return member

@@ -20,7 +20,7 @@ from agents.validation import Input, Name, Slug, parse, require_object
 FORMAT = "memory-console-agent"
 
 
-class Copy(Input):
+class AgentCopy(Input):
     id: Slug
     name: Name = Field("", description="By default the original's, with “(copy)”.")
 
@@ -32,7 +32,7 @@ class AgentFile(Input):
     definitions: list[DefinitionSpec] = Field([], max_length=52, description="The custom ones that it selects.")
 
 
-class Import(AgentFile):
+class AgentImport(AgentFile):
     id: Slug | None = Field(None, description="By default the file's.")
     skip_missing: bool = Field(False, description="Do without the providers and collections that are not here.")
 
@@ -44,7 +44,7 @@ class Imported(NamedTuple):
 
 
 def duplicate_agent(*, actor: Actor, slug: str, data: Any) -> Agent:
-    original, copy = agents.get_agent(actor, slug), parse(Copy, data)
+    original, copy = agents.get_agent(actor, slug), parse(AgentCopy, data)
     name = copy.name.strip() or f"{original.name[:193]} (copy)"
     return agents.create_agent(actor=actor, data=agents.describe(original) | {"id": copy.id, "name": name})
 
@@ -66,7 +66,7 @@ def import_agent(*, actor: Actor, data: Any) -> Imported:
     actor.require_whole_workspace()
     if require_object(data).get("format") != FORMAT:
         raise Invalid.field("format", "This is not an agent's configuration. Export one from an agent's General tab.")
-    file = parse(Import, data)
+    file = parse(AgentImport, data)
     spec: dict[str, Any] = file.agent.model_dump(exclude_unset=True) | {"id": file.id or file.agent.id}
     lacking = _drop_missing(actor, spec)
     if lacking and not file.skip_missing:

@@ -7,18 +7,19 @@ from typing import Any, cast
 from django.contrib.auth.views import redirect_to_login
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
+from django.middleware.csrf import rotate_token
 from django.shortcuts import render, resolve_url
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from agents.actors import Actor
-from agents.errors import Forbidden, Refused
+from agents.errors import Conflict, Forbidden, Refused
 from agents.models import Member, Workspace
 from agents.prepared import Param, prepared
 from console import permissions
 
-WORKSPACE_SESSION_KEY = "workspace_id"
+_WORKSPACE_SESSION_KEY = "workspace_id"
 
 
 class ConsoleRequest(HttpRequest):
@@ -48,11 +49,16 @@ def console_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRes
         request.memberships = _memberships().all(account=request.user.pk)
         if not request.memberships:
             return render(request, "errors/no_workspace.html", status=403)
-        chosen = request.session.get(WORKSPACE_SESSION_KEY)
+        chosen = request.session.get(_WORKSPACE_SESSION_KEY)
         request.member = next((m for m in request.memberships if m.workspace_id == chosen), request.memberships[0])
         request.workspace = request.member.workspace
         request.actor = Actor.of_member(request.member)
         try:
+            request.read_only = False
+            if chosen not in (None, request.member.workspace_id):
+                enter_workspace(request, request.member)
+                if request.method == "POST":
+                    raise Conflict("You are no longer a member of the workspace that this form was for.")
             _require_role(request)
             return view(request, *args, **kwargs)
         except Refused as refusal:
@@ -66,6 +72,12 @@ def console_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRes
     return guarded
 
 
+def enter_workspace(request: HttpRequest, member: Member) -> None:
+    request.session[_WORKSPACE_SESSION_KEY] = member.workspace_id
+    # A form that is open in another tab was meant for the old workspace, and now expires.
+    rotate_token(request)
+
+
 @prepared
 def _memberships() -> QuerySet[Member]:
     return Member.objects.filter(account=Param("account")).select_related("workspace", "account").order_by("id")
@@ -73,12 +85,11 @@ def _memberships() -> QuerySet[Member]:
 
 def _require_role(request: ConsoleRequest) -> None:
     rule = permissions.rule(request.resolver_match.url_name if request.resolver_match else None)
-    request.read_only = request.member.role not in rule.submits
     allowed = rule.opens if request.method in ("GET", "HEAD") else rule.submits
     if request.member.role not in allowed:
-        request.read_only = False
         needed = " or ".join(role.label.lower() for role in Member.Role if role in allowed)
         raise Forbidden(f"This needs the role of {needed}. Yours is {request.member.get_role_display().lower()}.")
+    request.read_only = request.member.role not in rule.submits
 
 
 def _ask_to_sign_in(request: ConsoleRequest) -> HttpResponseBase:

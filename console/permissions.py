@@ -44,14 +44,14 @@ RULES = {
         """agent-create agent-delete definition-create definition-edit definition-duplicate definition-delete
         provider-create provider-test provider-delete collection-create collection-reindex collection-delete
         agent-duplicate agent-import agent-playground agent-playground-reset
-        note-create key-create key-revoke imports import import-create import-cancel import-skipped""",
+        key-create key-revoke imports import import-create import-cancel import-skipped""",
     ),
     # What is remembered.
     **_screens(
         Rule(READERS, READERS),
         """users agent-users agent-conversations agent-inspector user user-profile fact fact-add fact-correct
         fact-forget fact-restore conversation conversation-extract conversation-end conversation-forget message-forget
-        message-why collection document collection-search runs run state state-value traces jobs jobs-retry job-retry
+        message-why collection note-create document collection-search runs run state state-value traces jobs jobs-retry job-retry
         search conversations-bulk-export conversations-bulk-delete
         audit audit-export webhooks webhook webhook-create webhook-test webhook-delete delivery-retry""",
     ),

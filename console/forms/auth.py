@@ -1,6 +1,8 @@
 from typing import Any
 
+from allauth.account.adapter import get_adapter
 from allauth.account.forms import LoginForm
+from allauth.core import context
 from django import forms
 from django.contrib.auth.models import User
 
@@ -51,5 +53,7 @@ class ChangePasswordForm(NewPasswordForm):
         self.account = account
 
     def clean_current(self) -> None:
-        if not self.account.check_password(self.cleaned_data["current"]):
+        # Through allauth, so that these guesses count against the same limit as those at sign-in.
+        typed = {"username": self.account.username, "password": self.cleaned_data["current"]}
+        if not get_adapter().authenticate(context.request, **typed):
             raise forms.ValidationError("This is not your current password.")

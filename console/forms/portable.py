@@ -6,7 +6,7 @@ from django.utils.text import slugify
 
 from agents.errors import Invalid
 from console.forms.base import ServiceForm
-from memory.api.bodies import parse_json
+from memory.decoding import parse_json
 
 
 class DuplicateForm(ServiceForm):

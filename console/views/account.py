@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from agents import accounts, members
 from agents.errors import NotFound
-from console.access import WORKSPACE_SESSION_KEY, ConsoleRequest, console_view
+from console.access import ConsoleRequest, console_view, enter_workspace
 from console.forms.auth import ChangePasswordForm
 from console.forms.base import ServiceForm
 from console.forms.team import WorkspaceForm
@@ -37,7 +37,7 @@ def account(request: ConsoleRequest) -> HttpResponse:
 def switch_workspace(request: ConsoleRequest) -> HttpResponse:
     for member in request.memberships:
         if member.workspace.slug == request.POST.get("workspace"):
-            request.session[WORKSPACE_SESSION_KEY] = member.workspace_id
+            enter_workspace(request, member)
             return redirect("overview")
     raise NotFound("You are not a member of that workspace.")
 
@@ -46,7 +46,7 @@ def switch_workspace(request: ConsoleRequest) -> HttpResponse:
 def create_workspace(request: ConsoleRequest) -> HttpResponse:
     form = WorkspaceForm.of(request)
     if member := form.submit(lambda: members.found_workspace(account=request.member.account, **form.cleaned_data)):
-        request.session[WORKSPACE_SESSION_KEY] = member.workspace_id
+        enter_workspace(request, member)
         messages.success(request, f"You are now in {member.workspace.name}.")
         return redirect("overview")
     return render(request, "team/create_workspace.html", {"form": form}, status=form.status)

@@ -14,7 +14,7 @@ from requests import RequestException
 from agents import invitations, members
 from agents.errors import NotFound
 from agents.models import Member
-from console.access import WORKSPACE_SESSION_KEY
+from console.access import enter_workspace
 from console.forms.auth import NewPasswordForm, SetupForm
 from console.forms.base import ServiceForm
 from console.sign_in import INVITATION_SESSION_KEY
@@ -84,5 +84,5 @@ def reaching_provider(view: Callable[..., HttpResponseBase]) -> Callable[..., Ht
 def _enter(request: HttpRequest, member: Member) -> HttpResponse:
     if not request.user.is_authenticated:
         auth.login(request, member.account)
-    request.session[WORKSPACE_SESSION_KEY] = member.workspace_id
+    enter_workspace(request, member)
     return redirect("overview")

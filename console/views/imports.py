@@ -3,7 +3,6 @@
 from itertools import chain
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -13,17 +12,17 @@ from agents.crypto import user_digest
 from console import spreadsheets
 from console.access import ConsoleRequest, console_view
 from console.forms.imports import StartForm, UploadForm
+from console.views.paging import page_of
 from memory.api import uploads
 from memory.importers import imports, reading
 from memory.models import Import
 
-PAGE_SIZE = 25
 _TONES = {"ready": "warn", "completed": "ok", "failed": "danger", "cancelled": "neutral"}
 
 
 @console_view
 def index(request: ConsoleRequest) -> HttpResponse:
-    page = Paginator(imports.list_imports(request.actor).order_by("-id"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, imports.list_imports(request.actor).order_by("-id"))
     rows = [(each, _tone(each), sum(each.added.values()), sum(each.skipped.values())) for each in page]
     return render(request, "imports/list.html", {"page": page, "rows": rows})
 
@@ -63,7 +62,7 @@ def show(request: ConsoleRequest, import_id: str) -> HttpResponse:
         "counts": reading.counts(source),
         "causes": list(shown["skipped"].items()),
         "is_open": source.status in Import.OPEN,
-        "setback": source.jobs.exclude(error="").values_list("error", flat=True).first(),
+        "setback": reading.setback(source),
     }
     return render(request, "imports/show.html", context, status=form.status)
 

@@ -1,13 +1,13 @@
-"""Reading a request's JSON within the limits on size and nesting."""
+"""Reading a request's JSON within the limit on size."""
 
-import json
-from typing import Any, NoReturn
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest
 
-from agents.errors import Invalid, TooLarge
+from agents.errors import TooLarge
+from memory.decoding import parse_json
 
 
 def read(request: HttpRequest) -> Any:
@@ -17,30 +17,3 @@ def read(request: HttpRequest) -> Any:
     except RequestDataTooBig:
         raise TooLarge(f"A request may hold at most {settings.MAX_REQUEST_BYTES:,} bytes.") from None
     return parse_json(raw, "body")
-
-
-def parse_json(raw: bytes, field: str) -> Any:
-    too_deep = Invalid.field(field, f"JSON may be nested at most {settings.MAX_JSON_DEPTH} deep.")
-    try:
-        data = json.loads(raw or b"{}", parse_constant=_refuse_constant)
-    except RecursionError:
-        raise too_deep from None
-    except UnicodeDecodeError:
-        raise Invalid.field(field, f"The {field} is not UTF-8.") from None
-    except ValueError as error:
-        raise Invalid.field(field, f"The {field} is not valid JSON: {error}.") from None
-    if raw.count(b"{") + raw.count(b"[") > settings.MAX_JSON_DEPTH and _depth(data) > settings.MAX_JSON_DEPTH:
-        raise too_deep
-    return data
-
-
-def _depth(data: Any) -> int:
-    depth, level = 0, [data]
-    while level := [each for each in level if isinstance(each, dict | list)]:
-        depth += 1
-        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
-    return depth
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON number")

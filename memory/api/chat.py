@@ -78,8 +78,7 @@ def _address(request: Request, asked: ChatRequest) -> Address:
     user, conversation, run = (_id(request, name) for name in _IDS)
     if user and asked.user not in (None, user):
         raise Invalid.field("user", "`user` and X-User-Id name different users. Send one of them.")
-    retried = request.META.get("HTTP_X_STAINLESS_RETRY_COUNT", "0") != "0"
-    return Address(user or asked.user, conversation, run, request.META.get("HTTP_IDEMPOTENCY_KEY", ""), retried)
+    return Address(user or asked.user, conversation, run, request.META.get("HTTP_IDEMPOTENCY_KEY", ""))
 
 
 def _id(request: Request, header: str) -> str | None:

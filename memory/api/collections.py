@@ -11,13 +11,14 @@ from agents.collections import CollectionSpec, describe, get_collection
 from agents.errors import Invalid
 from agents.models import Collection
 from agents.validation import AppId, parse, require_object
-from memory.api import bodies, uploads
+from memory.api import uploads
 from memory.api import workflow_shapes as shapes
 from memory.api.base import Endpoint, operation
 from memory.api.errors import reply
 from memory.api.paging import Paging, page
 from memory.api.shapes import changes_to, page_of
 from memory.collections import documents, search, stores
+from memory.decoding import parse_json
 from memory.traces import recording
 
 
@@ -80,7 +81,7 @@ class _Documents(Endpoint):
 
     def _form(self) -> dict[str, Any]:
         _, form = uploads.one_file(self.request._request)
-        return form | {"metadata": bodies.parse_json(form.get("metadata", "").encode(), "metadata")}
+        return form | {"metadata": parse_json(form.get("metadata", "").encode(), "metadata")}
 
 
 class DocumentList(_Documents):

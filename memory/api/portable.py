@@ -16,7 +16,7 @@ class ImportedAgent(BaseModel):
 
 
 class Duplicate(Endpoint):
-    @operation("duplicate_agent", scope="admin", body=portable.Copy, returns=AgentSpec, status=201)
+    @operation("duplicate_agent", scope="admin", body=portable.AgentCopy, returns=AgentSpec, status=201)
     def post(self, request: Request, agent: str) -> HttpResponse:
         """A new agent with the same configuration, and no memory."""
         return reply(agents.describe(portable.duplicate_agent(actor=self.actor, slug=agent, data=self.body())), 201)
@@ -30,7 +30,7 @@ class Export(Endpoint):
 
 
 class Import(Endpoint):
-    @operation("import_agent", scope="admin", body=portable.Import, returns=ImportedAgent, status=201)
+    @operation("import_agent", scope="admin", body=portable.AgentImport, returns=ImportedAgent, status=201)
     def post(self, request: Request) -> HttpResponse:
         """Creates an agent from an export. `notes` says where it differs from the file."""
         agent, notes = portable.import_agent(actor=self.actor, data=self.body())

@@ -4,6 +4,7 @@ import json
 from io import StringIO
 from typing import Any
 
+from memory.conversations.messages import text_of
 from memory.llm.relaying import NotACompletion, ProviderFailed
 
 _KEPT = ("content", "refusal", "function_call")
@@ -17,7 +18,8 @@ class Reply:
         self.begun = self.finished = False
         self.usage: dict[str, Any] = {}
         self._fields: dict[str, Any] = {}
-        self._calls: dict[Any, dict[str, Any]] = {}
+        self._calls: list[dict[str, Any]] = []
+        self._at: dict[Any, dict[str, Any]] = {}
 
     def add(self, data: str | bytes, part: str) -> None:
         """`part` is "message" for a completion, and "delta" for a chunk."""
@@ -36,15 +38,22 @@ class Reply:
 
     @property
     def message(self) -> dict[str, Any]:
-        calls = {"tool_calls": [_joined(call) for call in self._calls.values()]} if self._calls else {}
+        named = [{"id": f"call_{place}"} | _joined(call) for place, call in enumerate(self._calls)]
+        calls = {"tool_calls": named} if named else {}
         return {"role": "assistant", "content": None} | dict(_joined(self._fields)) | calls
 
     def _take(self, said: dict[str, Any]) -> None:
+        if isinstance(said.get("content"), list):
+            said["content"] = text_of(said)
         _merge(self._fields, {name: said.get(name) for name in _KEPT})
         for call in said.get("tool_calls") or []:
-            # A completion's calls have no index.
-            place = call.pop("index", call.get("id"))
-            _merge(self._calls.setdefault(place, {}), call)
+            # A completion's calls have no index, and some servers give every call of a stream the same one.
+            index = call.pop("index", call.get("id") or len(self._calls))
+            current = self._at.get(index)
+            if current is None or (call.get("id") and current.get("id", call["id"]) != call["id"]):
+                self._calls.append({})
+                current = self._at[index] = self._calls[-1]
+            _merge(current, call)
 
 
 def _merge(whole: dict[str, Any], piece: dict[str, Any]) -> None:

@@ -48,8 +48,6 @@ class Address:
     conversation_id: str | None = None
     run_id: str | None = None
     idempotency_key: str = ""
-    retried: bool = False
-    """The client says that it has sent this request before."""
 
 
 @dataclass
@@ -80,7 +78,7 @@ class Turn:
     @property
     def recognisable(self) -> bool:
         """A bare "yes" after a "yes" may well be a second one. With its history, or so labelled, it is the same."""
-        return bool(self.earlier or self.address.idempotency_key or self.address.retried)
+        return bool(self.earlier or self.address.idempotency_key)
 
 
 def begin(*, actor: Actor, agent: Agent, request: ChatRequest, address: Address) -> tuple[Turn, building.Context]:
@@ -157,7 +155,7 @@ def _store(turn: Turn, key: str, reply: dict[str, Any]) -> None:
 def _other_attempt(turn: Turn, conversation: Conversation) -> Message | None:
     """The reply to this same request: one that was stored while this attempt waited, or just before it began."""
     seen = turn.conversation.last_position if turn.conversation else 0
-    since = seen if turn.recognisable else seen + 1
+    since = 0 if turn.address.idempotency_key else seen if turn.recognisable else seen + 1
     return conversation.messages.filter(position__gte=since, key__startswith=turn.mark).order_by("position").last()
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from agents.models import Agent
 from memory.models import Import, PrivacyRequest, StagedRow, UploadPart
 
 CAUSE = "Its user or agent was erased during the import."
@@ -24,6 +25,9 @@ class Erased(NamedTuple):
     """Of a user's digest and an agent's slug. A blank one stands for all."""
 
     def covers(self, subject: str, agent: str) -> bool:
+        # Notes go with the last agent that knows a person, and any of their erasures may have been that one.
+        if agent == Agent.NOTES:
+            return any(subject == erased for erased, _ in self.pairs)
         return not self.pairs.isdisjoint([(subject, agent), (subject, ""), ("", agent)])
 
 
@@ -43,7 +47,7 @@ def staged(request: PrivacyRequest) -> QuerySet[StagedRow]:
     if request.subjects:
         rows = rows.filter(subject__in=request.subjects)
     if request.agent_slug:
-        rows = rows.filter(agent_slug=request.agent_slug)
+        rows = rows.filter(agent_slug__in=[request.agent_slug, *([Agent.NOTES] if request.subjects else [])])
     return rows if request.subjects or request.agent_slug else rows.none()
 
 

@@ -14,7 +14,7 @@ from django.conf import settings
 
 from agents.errors import TooLarge
 from memory.importers.formats import chatgpt, exports, logs, mem0, tables
-from memory.importers.formats.json_stream import require_short_numbers
+from memory.importers.formats.json_stream import NumberGuard
 from memory.importers.rows import Defaults, Row, Skipped, bad_file
 from memory.models import Import
 
@@ -94,8 +94,10 @@ def _format_of(head: str) -> Format:
     keys = _first_keys(head)
     if head[0] == "[":
         return Format.CHATGPT if "mapping" in keys else Format.MEM0 if "memory" in keys else Format.JSON
-    if not keys.isdisjoint(("format_version", *mem0.LISTS)):
-        return Format.EXPORT if "format_version" in keys else Format.MEM0
+    if "format_version" in keys:
+        return Format.EXPORT
+    if not keys.isdisjoint(mem0.LISTS) and not logs.columns(keys).keys() & {"role", "messages"}:
+        return Format.MEM0
     first, *others = head.split("\n", 2)
     if others and not first.rstrip().endswith("}") and not others[0].startswith("{"):
         raise bad_file(
@@ -109,7 +111,7 @@ def _first_keys(head: str) -> set[str]:
     """Those of the first object, as far as the head goes."""
     keys, depth = set(), 0
     with suppress(ijson.JSONError, ValueError, ArithmeticError):
-        for event, value in ijson.basic_parse(require_short_numbers(head.encode())):
+        for event, value in ijson.basic_parse(NumberGuard().checked(head.encode())):
             depth += (event == "start_map") - (event == "end_map")
             if event == "map_key" and depth == 1:
                 keys.add(value)

@@ -97,6 +97,9 @@ def start(*, actor: Actor, import_id: str, data: Any) -> Import:
     source.date_order = answers.date_order or source.date_order
     if asked := question(source):
         raise Invalid.field("date_order", asked)
+    shown = source.dates.keys() - {"ambiguous"}
+    if "ambiguous" in source.dates and len(shown) == 1 and source.date_order != (only := shown.pop()):
+        raise Invalid.field("date_order", f"The date in row {source.dates[only]:,} can only be {only}. Choose that.")
     lacking = missing(actor, source)
     for slug in lacking["agents"]:
         create_agent(actor=actor, data={"id": slug})

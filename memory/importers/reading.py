@@ -41,6 +41,10 @@ def with_preview(actor: Actor, source: Import) -> dict[str, Any]:
     return describe(source) | {"creates": imports.missing(actor, source), "sample": sample}
 
 
+def setback(source: Import) -> str | None:
+    return source.jobs.exclude(error="").values_list("error", flat=True).first()
+
+
 def describe_skip(row: SkippedRow) -> dict[str, Any]:
     return {"row": row.number, "cause": row.cause}
 
@@ -60,7 +64,7 @@ def counts(source: Import) -> list[tuple[str, int, int, int]]:
 
 
 def _sample(source: Import) -> list[dict[str, Any]]:
-    """The first rows that will be stored, redacted as they will be."""
+    """The first rows that were read, redacted as they will be. Storing may still skip them."""
     first = storing.in_order(source).values_list("pk", "kind")[:_LOOKED_AT]
     ids, gone, sample = [pk for pk, kind in first if kind in _SAMPLED][:_SAMPLE_ROWS], erased.since(source), []
     for row in sorted(source.staged.filter(pk__in=ids), key=lambda row: ids.index(row.pk)):

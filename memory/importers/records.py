@@ -70,6 +70,8 @@ class Logged(Record):
 
     conversation_id: AppId | None = None
     message: ChatMessage
+    after: str = ""
+    """With no time of its own, a hash of the text before it tells one “yes” from another."""
 
     @model_validator(mode="after")
     def _fits(self) -> Self:

@@ -25,6 +25,8 @@ class Row(NamedTuple):
     agent: str = ""
     time: Reading | None = None
     """Of a logged message."""
+    step: int = 0
+    """1 or -1 if its time is after or before that of its conversation's previous row."""
 
 
 class Defaults(NamedTuple):

@@ -34,6 +34,7 @@ class _Batch:
     collections: set[str] = field(default_factory=set)
     records: int = 0
     size: int = 0
+    trend: int = 0
 
 
 def defaults_of(source: Import) -> Defaults:
@@ -91,9 +92,11 @@ def _add(batch: _Batch, source: Import, row: Row, gone: erased.Erased) -> None:
     if row.kind == "logged" and isinstance(record, records.Logged):
         staged.thread = fingerprint(subject, record.conversation_id or "")
         if record.message.id is None:
-            staged.likeness = fingerprint(str(staged.thread), str(staged.day_first), json.dumps(record.message.body))
+            said = json.dumps([record.after, record.message.body])
+            staged.likeness = fingerprint(str(staged.thread), str(staged.day_first), said)
     batch.rows.append(staged)
     batch.size += staged.size
+    batch.trend += row.step
 
 
 def _user_id(row: Row) -> str:
@@ -117,6 +120,7 @@ def _save(source: Import, batch: _Batch) -> None:
     report.skip(source, batch.skipped)
     counted = (records.counted_as(row.kind) for row in rows if row.kind not in records.FINISHING)
     source.found, source.dates = report.plus(source.found, counted), batch.dates | source.dates
+    source.trend += batch.trend
     source.undated += sum(row.kind == "logged" and row.day_first == NO_TIME for row in rows)
     agents = {row.agent_slug for row in rows} - {Agent.NOTES}
     for name, slugs in (("agents", agents), ("collections", batch.collections)):

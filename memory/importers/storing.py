@@ -68,7 +68,8 @@ def agent_of(source: Import, slug: str) -> Agent | None:
 
 
 def in_order(source: Import) -> QuerySet[StagedRow]:
-    return source.staged.order_by("subject", "month_first" if source.date_order == "month-first" else "day_first", "id")
+    time = "month_first" if source.date_order == "month-first" else "day_first"
+    return source.staged.order_by("subject", time, "-id" if source.trend < 0 else "id")
 
 
 def prepare(source: Import) -> tuple[Agent | None, list[Item]]:

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from dateutil import parser
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
-_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_YEAR_LAST = re.compile(r"(?<![\d:])(?<!\d[./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 # dateutil takes GMT+2 for two hours behind, and JavaScript ends a time with its zone's name in brackets.
-_NOISE = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*\)$")
+_NOISE = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|(?<=[+-]\d{4}) ?\(.*\)$")
+_SPACED_DATE = re.compile(r"^(\d\d?) (\d\d?) (\d{4})\b")
+_DOTTED_TIME = re.compile(r"(?<=\d{4}-\d\d-\d\d),?[ T](\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d:])")
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 _SPREADSHEET_DAYS = range(25_569, 73_051)  # 1970 to 2099
 _FILLERS = datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-03")
@@ -33,11 +35,20 @@ def read(value: Any, zone: tzinfo) -> Reading:
     raise ValueError("The time cannot be read. Write it like 2026-05-24 14:30, with any zone as an offset like +02:00.")
 
 
+def step(before: Reading, after: Reading) -> int:
+    """1 or -1 where time goes on or back however the dates are read, and otherwise 0."""
+    steps = {(new > old) - (new < old) for old, new in zip(before[:2], after[:2], strict=True)}
+    return steps.pop() if len(steps) == 1 else 0
+
+
 def _read(text: str, zone: tzinfo) -> Reading:
+    text = _SPACED_DATE.sub(r"\1/\2/\3", text)
     if not (found := _YEAR_LAST.search(text)):
         time = _in_utc(_parse(text), zone)
         return Reading(time, time)
-    first, _, second, year = found.groups()
+    first, separator, second, year = found.groups()
+    if separator == "-" and len(year) == 2:  # 26-03-14 may have its year first.
+        raise ValueError
     year = year if len(year) == 4 else str(parser.parserinfo().convertyear(int(year)))
     readings = {}
     for order, month, day in (("day-first", second, first), ("month-first", first, second)):
@@ -54,6 +65,7 @@ def _read(text: str, zone: tzinfo) -> Reading:
 def _parse(text: str) -> datetime:
     if _NUMBER.fullmatch(text) and not (text.isdecimal() and len(text) in (8, 14)):
         return _of_number(float(text.replace(",", ".")))
+    text = _DOTTED_TIME.sub(lambda time: f" {time[1]:0>2}:{time[2]}:{time[3] or '00'}", text)
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     # What the text leaves out is filled in, so two fillers show a date that is not whole.

@@ -31,6 +31,7 @@ class ProviderFailed(Refused):
 
     @classmethod
     def in_its_words(cls, body: Any, status: int = 502) -> "ProviderFailed":
+        body = body[0] if isinstance(body, list) and body else body
         error = body.get("error", body) if isinstance(body, dict) else None
         said = error if isinstance(error, dict) else {"message": error}
         failure = cls(clean(f"The provider failed: {said.get('message') or 'it gave no reason.'}"), status)

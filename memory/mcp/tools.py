@@ -55,14 +55,21 @@ class Forget(Input):
 
 
 def _remember(on: Connection, asked: Remember) -> dict[str, Any]:
-    fact = editing.add_fact(actor=on.actor, agent=on.agent, user_id=on.user_id, data=asked.model_dump())
+    fact = editing.add_fact(
+        actor=on.actor, agent=on.agent, user_id=on.user_id, data=asked.model_dump(exclude_unset=True)
+    )
     return {"id": str(fact.uid), "text": fact.text}
 
 
 def _recall(on: Connection, asked: Recall) -> dict[str, Any]:
     if spaces.find(on.agent, on.user_id, with_profile=False) is None:
         return {"results": [], "degraded": []}
-    return recall(agent=on.agent, user_id=on.user_id, data=asked.model_dump())
+    found = recall(agent=on.agent, user_id=on.user_id, data=asked.model_dump())
+    for result in found["results"]:
+        if result["kind"] == "fact":
+            # So that a result can be handed to `forget` as it is.
+            result["conversation_id"] = None
+    return found
 
 
 def _get_context(on: Connection, asked: GetContext) -> dict[str, Any]:

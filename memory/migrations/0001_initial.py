@@ -263,6 +263,7 @@ class Migration(migrations.Migration):
                 ("records_read", models.BigIntegerField(default=0)),
                 ("all_staged", models.BooleanField(default=False)),
                 ("dates", models.JSONField(default=dict)),
+                ("trend", models.BigIntegerField(default=0)),
                 ("undated", models.BigIntegerField(default=0)),
                 ("targets", models.JSONField(default=dict)),
                 ("found", models.JSONField(default=dict)),

@@ -54,6 +54,8 @@ class Import(models.Model):
     all_staged = models.BooleanField(default=False)
     # The first row with a date that is "ambiguous", and with one that can only be "day-first" or "month-first".
     dates = models.JSONField(default=dict)
+    # Below 0 for a log that has its newest messages first.
+    trend = models.BigIntegerField(default=0)
     undated = models.BigIntegerField(default=0)
     # The slugs of the "agents" and "collections" that its rows go to.
     targets = models.JSONField(default=dict)

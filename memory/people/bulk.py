@@ -111,7 +111,11 @@ def _rows_of(space: Space, conversation_ids: list[int]) -> Callable[[Holding], I
             "messages": visibility.messages([space.agent]).filter(conversation__in=conversation_ids),
         }
         # With the path `pk`, a holding exports the very rows that it is given.
-        return replace(holding, path="pk").exported(shown[holding.name]) if holding.name in shown else iter(())
+        for row in replace(holding, path="pk").exported(shown[holding.name]) if holding.name in shown else ():
+            if holding.name == "conversations":
+                # The file has no facts or summaries, so an import has to make them.
+                row["progress"] |= {"extracted_turn": 0, "agent_summary_position": 0}
+            yield row
 
     return rows
 

@@ -50,4 +50,6 @@ def _drop(conversations: QuerySet[Conversation]) -> None:
             locked = sessions.lock(found.agent, found.key)
             if locked and locked.pk == found.pk and not locked.space.kept:
                 forgetting.drop_conversation(locked)
-                archives.withdraw(found.agent.workspace_id, Space.objects.filter(pk=locked.space_id))
+                own = Space.objects.filter(pk=locked.space_id)
+                archives.withdraw(found.agent.workspace_id, own)
+                own.filter(person=None, pooled=False).delete()

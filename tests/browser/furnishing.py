@@ -34,6 +34,16 @@ def furnish(service, page, check, owner):
     page.locator("[name=kind][value=rectification]").check()
     submit("Find the person", contact="asker")
     check()
+    for address in ("/users", "/agents/careful/users/conversations"):
+        page.goto(address)
+        page.get_by_label("Select all").check()
+        submit("Delete…")
+        check()
+    log = "user_id,role,content,created_at\nada,user,Hi,03/04/2026\nada,,Hello,\n"
+    rest.post("/imports", data={"agent": "careful"}, files={"file": log.encode()}).raise_for_status()
+    service.wait_idle(rest)
+    page.goto("/search?q=a")
+    check()
     page.goto("/keys/_new")
     submit("Create key", name="App")
     check()

@@ -15,6 +15,12 @@ pytestmark = pytest.mark.skipif("DATABASE_URL" in os.environ, reason="The screen
 
 # Routes that take a form or give a file, and so have no screen.
 NO_SCREEN = {
+    "agent-export",
+    "agent-playground-reset",
+    "conversations-bulk-export",
+    "import-cancel",
+    "import-skipped",
+    "users-bulk-export",
     "audit-export",
     "collection-reindex",
     "conversation-extract",

@@ -18,7 +18,7 @@ def test_a_file_goes_from_upload_to_search(page, violations):
     expect(page.locator("#indexing")).to_contain_text("2 of 2", timeout=30_000)
     assert violations(page) == []
 
-    page.get_by_role("link", name="Search").click()
+    page.get_by_role("main").get_by_role("link", name="Search").click()
     page.get_by_label("Query").fill("clothes for a dog")
     page.get_by_role("button", name="Search").click()
     expect(page.locator("#results li").first).to_contain_text("need a <b>warm</b> coat")

@@ -27,7 +27,7 @@ def render(source, **values):
         "{% chat_message text name=text anchor=text note=text at=now %}{{ text }}{% endchat_message %}",
         "{% timeline_item at=now %}{{ text }}{% endtimeline_item %}",
         "{% filter_bar 'Search' %}{% endfilter_bar %}",
-        "{% danger_zone text text %}{% enddanger_zone %}",
+        "{% danger_zone text text %}{{ text }}{% enddanger_zone %}",
     ],
 )
 def test_text_stays_text(source, rf):

@@ -88,7 +88,7 @@ class Command(BaseCommand):
                 progress.update(task, completed=state["done"], total=state["total"])
         source.refresh_from_db()
         if source.status not in (Import.Status.READY, Import.Status.COMPLETED):
-            stuck = source.jobs.exclude(error="").values_list("error", flat=True).first()
+            stuck = reading.setback(source)
             raise CommandError(source.error or stuck or f"The import stopped, with the status “{source.status}”.")
 
     def _preview(self, shown: dict[str, Any]) -> None:

@@ -23,7 +23,7 @@ def read(text: IO[str], defaults: Defaults) -> Iterator[Row | Skipped]:
     stream.finish()
 
 
-def _document(stream: Stream, numbers: Iterator[int], *, outermost: bool) -> Iterator[Row]:
+def _document(stream: Stream, numbers: Iterator[int], *, outermost: bool) -> Iterator[Row | Skipped]:
     head: dict[str, Any] = {}
     memory, is_list = None, False
     for key in stream.keys():  # noqa: SIM118
@@ -52,6 +52,8 @@ class _Memory:
         if head.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
             raise bad_file(f"This release reads exports of `format_version` {FORMAT_VERSION}, and this is another.")
         agent, user = head.get("agent"), head.get("user")
+        self._of_nobody = user is None and "user" in head
+        user = {} if self._of_nobody else user
         if not (isinstance(user, dict) and isinstance(agent, str) and (agent == Agent.NOTES or is_slug(agent))):
             raise _reordered()
         self._head, self._numbers, self._agent, self._user_id = head, numbers, agent, user.get("id")
@@ -59,15 +61,20 @@ class _Memory:
         self._last_summaries: dict[str, Any] = {}
 
     def opening(self) -> Iterator[Row]:
+        if self._of_nobody:
+            return
         number = next(self._numbers)
         yield self._row(number, "profiles", {name: self._head[name] for name in _PROFILE if name in self._head})
         if self._head.get("measures"):
             yield self._row(number, "measures", {"kinds": self._head["measures"]})
 
-    def rows(self, kind: str, item: Any) -> Iterator[Row]:
+    def rows(self, kind: str, item: Any) -> Iterator[Row | Skipped]:
         if _LISTS.index(kind) < self._place:
             raise _reordered()
         number, self._place = next(self._numbers), _LISTS.index(kind)
+        if self._of_nobody:
+            yield Skipped(number, "Its conversation has no user, and only users' memory can be imported.")
+            return
         fields = item if isinstance(item, dict) else {}
         if kind == "summaries":
             series = repr(fields.get("kind") == "agent" or fields.get("conversation_id"))

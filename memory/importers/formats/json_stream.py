@@ -18,10 +18,21 @@ _MOST_DIGITS = 4300
 _LONG_NUMBER = re.compile(rb"(?<!\d)\d{%d}" % (_MOST_DIGITS + 1))
 
 
-def require_short_numbers(data: bytes) -> bytes:
-    if _LONG_NUMBER.search(data):
-        raise bad_file(f"The JSON holds a number that is too large to read: over {_MOST_DIGITS:,} digits in a row.")
-    return data
+class NumberGuard:
+    """Sees a document piece by piece, and refuses a long run of digits outside its strings."""
+
+    def __init__(self) -> None:
+        self._in_string, self._escape, self._tail = False, b"", b""
+
+    def checked(self, data: bytes) -> bytes:
+        plain = (self._escape + data).replace(b"\\\\", b"").replace(b'\\"', b"")
+        parts = plain.split(b'"')
+        outside = self._tail + b'"'.join(parts[self._in_string :: 2])
+        if _LONG_NUMBER.search(outside):
+            raise bad_file(f"The JSON holds a number that is too large to read: over {_MOST_DIGITS:,} digits in a row.")
+        self._in_string ^= len(parts) % 2 == 0
+        self._escape, self._tail = b"\\" * plain.endswith(b"\\"), outside[-_MOST_DIGITS:]
+        return data
 
 
 class Stream:
@@ -30,13 +41,12 @@ class Stream:
     event: str
 
     def __init__(self, text: IO[str]) -> None:
-        self._text, self._in_item, self._tail = text, 0, b""
+        self._text, self._in_item, self._numbers = text, 0, NumberGuard()
         self._events = ijson.basic_parse(self)
         self._advance()
 
     def read(self, size: int) -> bytes:
-        data = self._text.read(size).encode()
-        self._tail = require_short_numbers(self._tail + data)[-_MOST_DIGITS:]
+        data = self._numbers.checked(self._text.read(size).encode())
         self._in_item += len(data)
         if self._in_item > MOST_ITEM_BYTES:
             raise bad_file(f"One conversation or other item of a JSON file may hold at most {MOST_ITEM_BYTES:,} bytes.")

@@ -4,13 +4,14 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import IO, Any
 
 from django.conf import settings
 
 from agents.errors import Invalid
-from memory.api.bodies import parse_json
+from memory.decoding import parse_json
 from memory.importers import times
 from memory.importers.formats.json_stream import Stream
 from memory.importers.rows import Defaults, Row, Skip, Skipped, bad_file
@@ -33,6 +34,7 @@ _ROLES = dict.fromkeys(("human", "customer", "client", "visitor"), "user") | dic
 )
 _PASSED_ON = ("tool_calls", "tool_call_id", "function_call", "refusal", "metadata")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_MIDNIGHT = re.compile(r"[ T]0?0:00(:00(\.0+)?)?$")
 _MOST_REMEMBERED = 50_000
 
 
@@ -44,6 +46,10 @@ def columns(names: Iterable[str]) -> dict[str, str]:
     """For each of our fields that the log has, its name there."""
     given = {plain(name): name for name in names}
     return {field: given[each] for field, usual in _NAMES.items() for each in usual.split()[::-1] if each in given}
+
+
+def is_role(word: str) -> bool:
+    return word.strip().casefold() in {"user", "assistant", *_ROLES}
 
 
 def of_lines(text: IO[str], defaults: Defaults) -> Iterator[Row | Skipped]:
@@ -74,11 +80,20 @@ def lines(text: IO[str]) -> Iterator[str]:
         yield line
 
 
+@dataclass
+class _Thread:
+    """A conversation's last message so far."""
+
+    time: times.Reading | None = None
+    text: str = ""
+
+
 class Log:
     def __init__(self, defaults: Defaults) -> None:
         self._defaults = defaults
         self._columns = lru_cache(maxsize=8)(columns)
-        self._last_times: dict[int, times.Reading] = {}
+        self._threads: dict[int, _Thread] = {}
+        self._owners: dict[int, tuple[int, bool]] = {}
 
     def of_item(self, number: int, item: Any) -> Iterator[Row | Skipped]:
         """An item is a message, or a conversation with its `messages`."""
@@ -88,9 +103,10 @@ class Log:
             return
         made = hashlib.sha256(json.dumps([fields.get("user_id", self._defaults.user_id), inner]).encode()).hexdigest()
         shared = {"conversation_id": fields.get("id") or f"import-{made[:16]}"}
-        shared |= {name: fields[name] for name in ("user_id", "conversation_id", "created_at") if name in fields}
-        for message in inner:
-            yield self.of_fields(number, shared | self._fields(message))
+        shared |= {name: fields[name] for name in ("user_id", "conversation_id") if name in fields}
+        begun = {"created_at": fields.get("created_at")}
+        for place, message in enumerate(inner):
+            yield self.of_fields(number, (shared if place else shared | begun) | self._fields(message))
 
     def of_fields(self, number: int, fields: Mapping[str, Any]) -> Row | Skipped:
         try:
@@ -116,25 +132,38 @@ class Log:
         message = {"role": _ROLES.get(role, role), "content": fields.get("content")}
         message |= {name: given[name] for name in ("id", "name", *_PASSED_ON) if name in given}
         user_id, conversation = given.get("user_id", self._defaults.user_id), given.get("conversation_id")
-        time = self._time(given, hash(repr((user_id, conversation))))
-        return Row(number, "logged", user_id, {"conversation_id": conversation, "message": message}, time=time)
+        if len(self._threads) > _MOST_REMEMBERED:
+            self._threads.clear()
+            self._owners.clear()
+        if conversation is not None and user_id:
+            self._require_one_user(number, conversation, user_id, by_user=message["role"] == "user")
+        thread = self._threads.setdefault(hash(repr((user_id, conversation))), _Thread())
+        own, before = self._time(given), thread.time
+        data = {"conversation_id": conversation, "message": message}
+        if own is None:
+            data["after"] = thread.text
+        # A message with no time takes that of the one before it, and so keeps its place.
+        thread.time, thread.text = own or before, hashlib.sha256(repr(message["content"]).encode()).hexdigest()[:16]
+        step = times.step(before, own) if before and own else 0
+        return Row(number, "logged", user_id, data, time=thread.time, step=step)
 
-    def _time(self, given: Mapping[str, Any], thread: int) -> times.Reading | None:
-        """A message with none takes that of the one before it, and so keeps its place."""
+    def _require_one_user(self, number: int, conversation: Any, user_id: Any, *, by_user: bool) -> None:
+        """Or the replies to a customer would be filed under whoever wrote them, and escape the customer's erasure."""
+        key, user = hash(str(conversation)), hash(str(user_id))
+        owner, has_spoken = self._owners.get(key, (user, False))
+        if owner != user and not (by_user and has_spoken):
+            raise bad_file(
+                f"Row {number:,} names another user than its conversation's earlier rows. If that column holds each "
+                "row's author, put the customer's id in the replies too."
+            )
+        self._owners[key] = user, by_user or has_spoken
+
+    def _time(self, given: Mapping[str, Any]) -> times.Reading | None:
         written = given.get("created_at")
-        if (
-            "time" in given
-            and written is not given["time"]
-            and written is given.get("date")
-            and ":" not in str(written)
-        ):
-            written = f"{written} {given['time']}"
-        if written is None:
-            return self._last_times.get(thread)
-        if len(self._last_times) > _MOST_REMEMBERED:
-            self._last_times.clear()
+        if "time" in given and written is not given["time"] and written is given.get("date"):
+            date = _MIDNIGHT.sub("", str(written))
+            written = written if ":" in date else f"{date} {given['time']}"
         try:
-            self._last_times[thread] = times.read(written, self._defaults.zone)
+            return None if written is None else times.read(written, self._defaults.zone)
         except ValueError as error:
             raise Skip(str(error)) from None
-        return self._last_times[thread]

@@ -35,6 +35,8 @@ def read(text: IO[str], defaults: Defaults) -> Iterator[Row | Skipped]:
             fields = {field: padded[place] for field, place in places.items()}
             if any(cells[len(header) :]):
                 yield Skipped(number, "It has more cells than the header. Put text that holds the separator in quotes.")
+            elif _holds_rows(fields["content"], separator, places["role"], len(header)):
+                yield Skipped(number, "A quotation mark at the start of its text runs on into other rows. Double it.")
             elif any(_ROUNDED.fullmatch(fields.get(name, "")) for name in _IDS):
                 yield Skipped(number, "A spreadsheet has rounded an id, as in 1.2E+15. Format that column as text.")
             else:
@@ -44,6 +46,11 @@ def read(text: IO[str], defaults: Defaults) -> Iterator[Row | Skipped]:
             f"Row {number + 1:,} has a quotation mark that is not closed, or text after a closing one. Put the cell in "
             "quotes, and double each quotation mark inside it."
         ) from None
+
+
+def _holds_rows(text: str, separator: str, role: int, width: int) -> bool:
+    inner = (line.split(separator) for line in text.splitlines()[1:])
+    return any(role + 1 < len(cells) <= width and logs.is_role(cells[role]) for cells in inner)
 
 
 def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:

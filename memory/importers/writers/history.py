@@ -32,7 +32,7 @@ def build(agent: Agent, record: records.Logged, time: datetime | None, repeat: i
     message.imported, message.created_at = True, time or message.created_at
     if record.message.id is None:
         # Keyed, or the id would let someone test guesses at what redaction took out.
-        sent = json.dumps(record.message.body, sort_keys=True)
+        sent = json.dumps([record.after, record.message.body], sort_keys=True)
         message.key = digest(agent.workspace_id, "imported", sent, time.isoformat() if time else "", str(repeat))[:32]
     if isinstance(record, records.Message):
         message.withheld, message.echo = record.withheld, record.echo

@@ -68,7 +68,7 @@ def test_what_retention_hides_is_not_found(console, api, newt):
 def test_whoever_is_shown_is_audited_once_and_the_words_never(console, actor, newt):
     for _ in range(2):
         [users, *_] = console.get("/search?q=newt").context["found"]
-    entries = audit.entries(actor).filter(actor="owner@example.com")
+    entries = audit.entries(actor).filter(actor="owner@example.com", action__startswith="user.")
     viewed = ("user.view", users.rows[0].person.digest)
     assert list(entries.values_list("action", "subject")) == [("user.search", ""), viewed, ("user.search", "")]
     assert "newt" not in str(list(entries.values()))

@@ -6,6 +6,7 @@ from django.test import Client
 from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains, assertRedirects
 
+from agents import members
 from agents.models import ApiKey, AuditEntry, Invitation, Member, Workspace
 
 NEW = {"password": "a long walk by the canal", "repeat": "a long walk by the canal"}
@@ -110,3 +111,21 @@ def test_the_command_invites_to_a_workspace_that_has_no_member(db):
     assert roles(Workspace.objects.get(slug="new")) == {"pat@example.org": "privacy_officer"}
     with pytest.raises(CommandError, match="Choose one of owner"):
         call_command("invite", "pat@example.org", "--role", "boss")
+
+
+def test_a_form_that_is_open_in_another_tab_does_not_act_on_the_new_workspace(owner):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(owner.account)
+    token = {"csrfmiddlewaretoken": str(browser.get("/team/invitations/_new").context["csrf_token"])}
+    assert browser.post("/account/workspace/_new", token | {"name": "Staging"}).status_code == 302
+    late = browser.post("/team/invitations/_new", token | {"email": "dana@example.org", "role": "owner"})
+    assertContains(late, "expired", status_code=403)
+
+
+def test_invitations_from_before_the_setup_leave_it_open_and_cause_no_crash(db):
+    viewer, own = (call_command("invite", f"{name}@example.org", "--role", "viewer") for name in ("vic", "olive"))
+    Client().post(viewer, NEW)
+    olive, setup = Client(), f"/setup/{members.setup_token()}"
+    assertContains(olive.post(setup, NEW | {"email": "vic@example.org"}), "has an account", status_code=400)
+    assertRedirects(olive.post(setup, NEW | {"email": "olive@example.org"}), "/")
+    assertContains(olive.post(own), "a member of this workspace already", status_code=400)

@@ -1,9 +1,11 @@
 import json
+from collections import Counter
 
 import pytest
 from django.core.management import call_command
 from django.test import Client
 from jsonschema import Draft202012Validator
+from pydantic import BaseModel
 
 from tests.memory.api.routes import call, operations
 from tests.memory.api.tables import undone
@@ -46,3 +48,28 @@ def test_an_error_fits_it_and_is_not_taken_for_a_reply(schema, api):
     error = api.get("/agents/missing", expect=404)
     assert problems(schema, responses["default"], error) == []
     assert problems(schema, responses["200"], error) != []
+
+
+def test_no_two_shapes_share_a_name(schema):
+    """The schema would silently describe one of them as the other."""
+
+    def descendants(model):
+        return {each for child in model.__subclasses__() for each in (child, *descendants(child))}
+
+    shown = [each for each in descendants(BaseModel) if each.__name__ in schema["components"]["schemas"]]
+    # What importers read, and what models are asked for, is in no route.
+    apart = (
+        "memory.importers.records",
+        "memory.llm",
+        "memory.extraction",
+        "memory.summaries",
+        "memory.mcp",
+        "memory.privacy.ledger",
+    )
+    names = Counter(
+        each.__name__
+        for each in shown
+        if each.__module__.startswith(("agents", "memory")) and not each.__module__.startswith(apart)
+    )
+    assert len(names) > 50
+    assert [name for name, count in names.items() if count > 1] == []

@@ -4,7 +4,7 @@ import pytest
 
 from tests.api import work
 from tests.memory.api.tables import dump_text
-from tests.model_server import completion, tool_call
+from tests.model_server import Stream, chunk, completion, tool_call
 
 DOG = "I have a greyhound called Biscuit."
 C1, C2 = {"X-Conversation-Id": "c1"}, {"X-Conversation-Id": "c2"}
@@ -66,7 +66,6 @@ def test_function_and_custom_calls_are_stored_whole_and_answered(chats, stream):
     ("texts", "first", "again"),
     [
         (["Hi", "Reply 1", "Go on"], {}, {}),
-        (["Go on"], {"X-Stainless-Retry-Count": "0"}, {"X-Stainless-Retry-Count": "1"}),
         (["Go on"], {"Idempotency-Key": "k"}, {"Idempotency-Key": "k"}),
     ],
 )
@@ -182,3 +181,25 @@ def test_after_an_objection_only_this_session_is_shown_and_it_goes_at_its_end(ch
     chats.api.post("/agents/support/conversations/c2/end", expect=202)
     work()
     assert "keep bees" not in dump_text()
+
+
+def test_a_retry_of_a_repeated_message_deletes_no_earlier_reply(chats):
+    chats.send("continue")
+    chats.send("continue", headers={"X-Stainless-Retry-Count": "1"})
+    assert chats.texts() == ["continue", "Reply 1", "continue", "Reply 2"]
+
+
+def test_an_idempotency_key_holds_after_other_turns(chats):
+    for text, key in [("pay", "a"), ("other", "b"), ("pay", "a")]:
+        chats.send(text, headers={"Idempotency-Key": key})
+    assert chats.texts() == ["pay", "Reply 1", "other", "Reply 2"]
+
+
+def test_a_loosely_compatible_stream_is_stored_whole(chats):
+    calls = [tool_call("a", "look", x=1), tool_call("b", "look", y=2), tool_call("", "look", z=3)]
+    events = [chunk(content=[{"type": "text", "text": "One "}]), chunk(content="moment.")]
+    events += [chunk(tool_calls=[call | {"index": index}]) for call, index in zip(calls, (0, 0, 1), strict=True)]
+    chats.model.on("other", lambda call: Stream([*events, chunk("tool_calls"), "[DONE]"]))
+    chats.send("Hi", stream=True)
+    reply = chats.stored()[-1]
+    assert (reply["content"], reply["tool_calls"]) == ("One moment.", [*calls[:2], calls[2] | {"id": "call_2"}])

@@ -39,7 +39,7 @@ def work(user, passed):
     if not passed:
         desk.open_request(actor=Actor.system(Workspace.objects.get().pk), data={"kind": "erasure", "user_id": user})
     print(PrivacyRequest.objects.get(kind="erasure").status, end=" ")
-    die_after(erasing, "_delete", lambda deleted, request, name, rows: deleted and name, passed)
+    die_after(erasing, "_delete", lambda deleted, request, name, *_: deleted and name, passed)
     die_after(scrub, "_vacuum", lambda _: "vacuum", passed)
     die_after(scrub, "_checkpoint", lambda _: "checkpoint", passed)
     die_after(erasing, "_complete", lambda *_: "completion", passed)
