@@ -60,6 +60,7 @@ def test_no_two_shapes_share_a_name(schema):
     # What importers read, and what models are asked for, is in no route.
     apart = (
         "memory.importers.records",
+        "memory.importers.formats",
         "memory.llm",
         "memory.extraction",
         "memory.summaries",
