@@ -6,7 +6,7 @@ from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 
 
 def furnish(service, page, check, owner):
-    """Calls `check` on each screen that it passes. Returns paths that no link leads to."""
+    """Calls `check` on each screen that it passes. Returns paths that following links might miss."""
     rest = service.client()
 
     def post(path, **body):
@@ -27,6 +27,7 @@ def furnish(service, page, check, owner):
         )
     post("/privacy/requests", kind="erasure", user_id="leaver")
     post("/privacy/requests", kind="access", user_id="asker")
+    done = post("/privacy/requests", kind="objection", user_id="objector")
     rest.put("/privacy/users/asker/hold", json={"reason": "A dispute."}).raise_for_status()
     service.wait_idle(rest)
 
@@ -72,6 +73,8 @@ def furnish(service, page, check, owner):
     submit("Sign in", code=recovery_code)
     page.context.add_cookies(signed_in)
     return [
+        "/definitions/pets",
+        f"/privacy/requests/{done['id']}",
         "/account",
         "/account/two-step/off",
         "/account/recovery-codes",

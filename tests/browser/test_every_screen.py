@@ -13,8 +13,9 @@ from tests.service import Service
 
 pytestmark = pytest.mark.skipif("DATABASE_URL" in os.environ, reason="The screens do not depend on the database.")
 
-# Routes that take a form or give a file, and so have no screen.
+# Routes that take a form, or give a file or a part of a page, and so have no screen.
 NO_SCREEN = {
+    "agent-embedding",
     "agent-export",
     "agent-playground-reset",
     "conversations-bulk-export",
