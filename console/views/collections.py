@@ -101,7 +101,7 @@ def playground(request: ConsoleRequest, collection: str) -> HttpResponse:
     found, form = collections.get_collection(request.actor, collection), SearchForm.of(request)
     context: dict[str, Any] = {"collection": found, "form": form}
     started = time.perf_counter()
-    if result := form.submit(lambda: search.search(found, parse(search.Query, form.body()))):
+    if result := form.submit(lambda: search.search(found, parse(search.CollectionQuery, form.body()))):
         context["milliseconds"] = round((time.perf_counter() - started) * 1000)
         ids = dict(
             found.documents.filter(key__in=[each.document_id for each in result.passages]).values_list("key", "pk")

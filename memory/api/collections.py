@@ -27,7 +27,7 @@ class DocumentFilter(Paging):
     thread_id: AppId | None = None
 
 
-class TracedQuery(search.Query):
+class TracedQuery(search.CollectionQuery):
     run_id: AppId | None = None
     step_id: AppId | None = None
 

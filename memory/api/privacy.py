@@ -96,7 +96,7 @@ class Reply(Endpoint):
 
 
 class Search(Endpoint):
-    @operation("find_people", scope="privacy", body=finding.Query, returns=shapes.Found)
+    @operation("find_people", scope="privacy", body=finding.PeopleQuery, returns=shapes.Found)
     def post(self, request: Request) -> HttpResponse:
         """Looks in ids, profiles, attributes, messages, facts, summaries, state and notes, across agents."""
         return reply(finding.describe(finding.search(actor=self.actor, data=self.body())))

@@ -25,7 +25,7 @@ _CANDIDATES, _MOST_CANDIDATES = 40, 10_000
 _ATTEMPTS = 5
 
 
-class Query(Input):
+class CollectionQuery(Input):
     query: Text = Field(min_length=1)
     top_k: Annotated[int, Field(ge=1, le=100)] | None = None
     mode: Literal["dense", "keyword", "hybrid"] | None = Field(None, description="By default the collection's.")
@@ -52,7 +52,7 @@ class Found:
     """The row id of the space that holds the user's notes, or 0."""
 
 
-def search(collection: Collection, wanted: Query, embedded: dict[str, Vectors] | None = None) -> Found:
+def search(collection: Collection, wanted: CollectionQuery, embedded: dict[str, Vectors] | None = None) -> Found:
     """`embedded` keeps the query's vector by model, for a caller that searches several collections."""
     embedded = {} if embedded is None else embedded
     rows = _notes().rows(workspace=collection.workspace_id, key=wanted.user_id) if wanted.user_id else []
@@ -82,7 +82,7 @@ def search(collection: Collection, wanted: Query, embedded: dict[str, Vectors] |
 
 def _scores(
     collection: Collection,
-    wanted: Query,
+    wanted: CollectionQuery,
     among: Filter,
     limit: int,
     embedded: dict[str, Vectors],

@@ -16,7 +16,7 @@ def find(agent: Agent, query: str, user_id: str | None) -> tuple[list[Knowledge]
     if not query.strip():
         return [], []
     embedded: dict[str, Vectors] = {}
-    wanted = search.Query(query=query, user_id=user_id)
+    wanted = search.CollectionQuery(query=query, user_id=user_id)
     found = [search.search(collection, wanted, embedded) for collection in collections.of_agent(agent)]
     items = in_turn(*([_item(passage) for passage in each.passages] for each in found))
     return items, [problem for each in found for problem in each.degraded]

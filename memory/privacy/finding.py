@@ -30,7 +30,7 @@ _TEXTS = {
 }
 
 
-class Query(Input):
+class PeopleQuery(Input):
     query: Text = Field(min_length=1, max_length=320)
 
 
@@ -52,7 +52,7 @@ class Found:
 def search(*, actor: Actor, data: Any) -> Found:
     """It reads every message of the workspace, since no index covers parts of words."""
     actor.require_whole_workspace()
-    if not (text := address_in(parse(Query, data).query)):
+    if not (text := address_in(parse(PeopleQuery, data).query)):
         raise Invalid.field("query", "This cannot be blank.")
     people = Person.objects.filter(workspace_id=actor.workspace_id, erasure=None)
     held = Space.objects.filter(agent__workspace=actor.workspace_id, erasure=None)
