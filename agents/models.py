@@ -41,8 +41,8 @@ class Invitation(models.Model):
     expires_at = models.DateTimeField()
 
 
-class SignInCount(models.Model):
-    """The table of Django's database cache, in which every web process counts sign-in attempts."""
+class CacheEntry(models.Model):
+    """The table of Django's database cache: counts of sign-in attempts, and processes' signs of life."""
 
     cache_key = models.CharField(max_length=255, primary_key=True)
     value = models.TextField()

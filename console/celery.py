@@ -3,7 +3,7 @@
 from celery import Celery
 from django.conf import settings
 
-app = Celery("memory_console", include=["memory.tasks"])
+app = Celery("memory_console", include=["memory.tasks", "console.operations.signs"])
 app.set_default()
 
 app.conf.update(

@@ -66,6 +66,20 @@ def choice(name: str, default: str, choices: tuple[str, ...]) -> str:
     return value.lower()
 
 
+def switch(name: str) -> bool:
+    return choice(name, "off", ("on", "off", "true", "false", "yes", "no", "1", "0")) in ("on", "true", "yes", "1")
+
+
+def origin(name: str) -> str:
+    value = url(name, ("https", "http")).rstrip("/").lower()
+    parts = urlsplit(value)
+    if value and (not parts.hostname or value != f"{parts.scheme}://{parts.netloc}"):
+        raise ImproperlyConfigured(
+            f"{name} must be a scheme and a host with no path, such as https://memory.example.org."
+        )
+    return value
+
+
 def path(name: str, default: Path) -> Path:
     return Path(text(name, str(default))).expanduser().resolve()
 
@@ -104,6 +118,14 @@ def secret(name: str, file: Path) -> str:
     if len(value) < SHORTEST_SECRET:
         raise ImproperlyConfigured(f"{name} (or else {file}) must hold at least {SHORTEST_SECRET} characters.")
     return value
+
+
+def identity(name: str, file: Path) -> str:
+    """A random name for the folder that holds `file`."""
+    try:
+        return _stored_secret(file)
+    except OSError as error:
+        raise ImproperlyConfigured(f"{name} must be a folder that can be written to: {error}") from None
 
 
 def _stored_secret(file: Path) -> str:

@@ -4,21 +4,47 @@ Erasure cannot reach a log, so nothing personal may enter one. Paths hold user i
 hold anything. A line therefore names the route pattern, and a traceback has types and frames but no messages.
 """
 
+import json
 import logging
 import traceback
 from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from datetime import UTC, datetime
+from http import HTTPMethod
 
 # These only ever fail to reach a server, and the reason is what the operator needs.
 CONNECTION_LOGGERS = ("psycopg.pool", "kombu.connection", "celery.worker.consumer.consumer")
 
+request_id = ContextVar("request_id", default="")
+
 
 class PrivateFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        time = datetime.fromtimestamp(record.created, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        line = f"{time} {record.levelname} {record.name}: {_message(record)}"
-        error = record.exc_info[1] if record.exc_info else None
-        return "\n".join([line, *_traceback(error)])
+        request = f" [{request_id.get()}]" if request_id.get() else ""
+        line = f"{_time(record)} {record.levelname} {record.name}{request}: {_message(record)}"
+        return "\n".join([line, *_traceback(record)])
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {"time": _time(record), "level": record.levelname.lower(), "logger": record.name}
+        more = {"message": _message(record), "request_id": request_id.get(), "traceback": list(_traceback(record))}
+        return json.dumps(line | {name: value for name, value in more.items() if value} | getattr(record, "fields", {}))
+
+
+def route_of(request: object) -> str:
+    match = getattr(request, "resolver_match", None)
+    return f"/{match.route}" if match else "(no route)"
+
+
+def method_of(request: object) -> str:
+    """A caller can put any word in its place."""
+    method = str(getattr(request, "method", ""))
+    return method if method in HTTPMethod.__members__ else "OTHER"
+
+
+def _time(record: logging.LogRecord) -> str:
+    return datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _message(record: logging.LogRecord) -> str:
@@ -38,16 +64,15 @@ def _message(record: logging.LogRecord) -> str:
 
 def _request(record: logging.LogRecord) -> str:
     request = getattr(record, "request", None)
-    match = getattr(request, "resolver_match", None)
-    route = f"/{match.route}" if match else "(no route)"
-    return f"{getattr(request, 'method', '-')} {route} answered {getattr(record, 'status_code', '-')}"
+    return f"{method_of(request)} {route_of(request)} answered {getattr(record, 'status_code', '-')}"
 
 
 def _type_of_error(value: object) -> object:
     return type(value).__name__ if isinstance(value, BaseException) else value
 
 
-def _traceback(error: BaseException | None) -> Iterator[str]:
+def _traceback(record: logging.LogRecord) -> Iterator[str]:
+    error = record.exc_info[1] if record.exc_info else None
     seen: list[BaseException] = []
     while error is not None and error not in seen:
         yield f"{'caused by ' if seen else ''}{type(error).__module__}.{type(error).__qualname__}"

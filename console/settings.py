@@ -3,10 +3,12 @@
 import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import platformdirs
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
+from django.http.request import split_domain_port
 
 from console import environment as env
 
@@ -48,6 +50,7 @@ QDRANT_API_KEY = env.text("MEMORY_QDRANT_API_KEY")
 # Privacy
 
 LEDGER_DIR = env.private_folder("MEMORY_LEDGER_DIR", DATA_DIR / "ledger")
+LEDGER_ID = env.identity("MEMORY_LEDGER_DIR", LEDGER_DIR / "id")
 SCRUB_PERCENT = env.percent("MEMORY_SCRUB_PERCENT", 1)
 EXPORT_DAYS = env.positive("MEMORY_EXPORT_DAYS", 7)
 WEBHOOK_HOURS = env.positive("MEMORY_WEBHOOK_HOURS", 24.0)
@@ -86,7 +89,8 @@ BROKER_PREFIX = env.text("MEMORY_BROKER_PREFIX", "memory-console:")
 
 # Database
 
-_database = env.database("DATABASE_URL", DATA_DIR / "memory.sqlite3")
+SQLITE_FILE = DATA_DIR / "memory.sqlite3"
+_database = env.database("DATABASE_URL", SQLITE_FILE)
 if _database["ENGINE"] == "django.db.backends.sqlite3":
     _database["CONN_MAX_AGE"] = None
     _database["OPTIONS"] = {
@@ -99,8 +103,14 @@ else:
     _database["CONN_HEALTH_CHECKS"] = True
     _database["OPTIONS"] = {
         "connect_timeout": 5,
-        # Room for every thread, and for a second one beside each job, which renews its lease.
-        "pool": {"min_size": 1, "max_size": max(WEB_THREADS, 2 * sum(QUEUE_THREADS.values())) + 2, "timeout": 5},
+        # Room for every thread, and for a second one beside each job, which renews its lease. A short round of
+        # attempts to reconnect keeps their pauses short; the next request starts another.
+        "pool": {
+            "min_size": 1,
+            "max_size": max(WEB_THREADS, 2 * sum(QUEUE_THREADS.values())) + 4,
+            "timeout": 2,
+            "reconnect_timeout": 3,
+        },
         **_database.get("OPTIONS", {}),
     }
 DATABASES = {"default": _database}
@@ -110,7 +120,6 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 DEBUG = False
 ROOT_URLCONF = "console.urls"
-WSGI_APPLICATION = "console.wsgi.application"
 USE_TZ = True
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -181,7 +190,22 @@ WHITENOISE_USE_FINDERS = True
 
 # `serve --host` and `web --host` add the address that they listen on.
 NAMED_HOSTS = env.words("MEMORY_ALLOWED_HOSTS")
+PUBLIC_URL = env.origin("MEMORY_PUBLIC_URL")
+if PUBLIC_URL:
+    NAMED_HOSTS.append(split_domain_port(urlsplit(PUBLIC_URL).netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *NAMED_HOSTS]
+
+_proxies = env.positive("MEMORY_PROXY_COUNT", 1)
+# This server speaks no TLS, so an https address means that a proxy stands in front of it.
+if PUBLIC_URL.startswith("https:"):
+    ALLAUTH_TRUSTED_PROXY_COUNT = _proxies
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    # Entering browsers' HSTS preload list binds a whole domain for years, which is for its owner to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -214,11 +238,11 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_FORMS = {"login": "console.forms.auth.SignInForm"}
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_RATE_LIMITS = {"login": "30/m/ip", "login_failed": "10/m/ip,5/5m/key"}
-# Only the counts of sign-in attempts are kept here.
+# In the database, so that all processes see the same counts of sign-in attempts.
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
-        "LOCATION": "agents_signincount",
+        "LOCATION": "agents_cacheentry",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
@@ -269,14 +293,17 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
     "REDOC_DIST": "SIDECAR",
 }
 
-# Logging
+# Logs and metrics
 
+METRICS_TOKEN = env.text("MEMORY_METRICS_TOKEN")
+LOG_REQUESTS = env.switch("MEMORY_LOG_REQUESTS")
+_json = env.choice("MEMORY_LOG_FORMAT", "text", ("text", "json")) == "json"
 _level = env.choice("MEMORY_LOG_LEVEL", "info", ("debug", "info", "warning", "error")).upper()
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"private": {"()": "console.logs.PrivateFormatter"}},
+    "formatters": {"private": {"()": f"console.logs.{'JsonFormatter' if _json else 'PrivateFormatter'}"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "private"}},
     # Libraries stay at WARNING whatever the level, because below it they log queries, URLs and prompts.
     "root": {"handlers": ["stderr"], "level": "WARNING"},

@@ -1,10 +1,12 @@
 from django.urls import include, path
 
-from console.views import agents, audit, configuration, definitions, keys, overview, sources
+from console.operations import metrics
+from console.views import agents, audit, configuration, definitions, failures, keys, overview, sources
 
 # No slug starts with an underscore, so `_new` can never hide an agent or a definition.
 urlpatterns = [
     path("", include("memory.api.urls")),
+    path("metrics", metrics.view),
     path("", overview.overview, name="overview"),
     path("", include("console.views.everyday_urls")),
     path("agents", agents.index, name="agents"),
@@ -33,3 +35,5 @@ urlpatterns = [
     path("", include("console.views.workflow_urls")),
     path("", include("console.views.team_urls")),
 ]
+
+handler500 = failures.server_error

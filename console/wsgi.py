@@ -1,7 +1,6 @@
 """The WSGI application: one handler for the console's pages, and a leaner one for the API."""
 
 import io
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import cast
@@ -10,15 +9,20 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from django.conf import settings
 from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
-from django.core.wsgi import get_wsgi_application
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
+from console.operations.observing import observed
 from memory import seats
 
-API_PREFIXES = ("/api/", "/healthz", "/readyz")
+API_PREFIXES = ("/api/", "/healthz", "/readyz", "/metrics")
 
 
-class ApiHandler(WSGIHandler):
+class PageHandler(WSGIHandler):
+    def get_response(self, request: HttpRequest) -> HttpResponseBase:
+        return observed(request, super().get_response)
+
+
+class ApiHandler(PageHandler):
     """Calls the view directly. Callers with a key have no use for sessions, CSRF, messages or static files."""
 
     def load_middleware(self, is_async: bool = False) -> None:
@@ -37,8 +41,7 @@ class ApiHandler(WSGIHandler):
         return response
 
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
-_pages = get_wsgi_application()
+_pages = PageHandler()
 _api = ApiHandler()
 seats.set_out()
 
@@ -60,6 +63,9 @@ class _Seated:
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    if environ["PATH_INFO"] == "/healthz":
+        # It needs no database, and has to answer while every seat waits for one.
+        return _respond(environ, start_response)
     seats.take()
     try:
         body = _respond(environ, start_response)

@@ -38,6 +38,13 @@ def wait_until(condition, what, timeout=60):
     return result
 
 
+def answers(port):
+    try:
+        return httpx.get(f"http://127.0.0.1:{port}/healthz", trust_env=False).is_success
+    except httpx.TransportError:
+        return False
+
+
 def is_alive(process):
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
@@ -51,17 +58,17 @@ class Service:
     It runs on PostgreSQL and Valkey when DATABASE_URL and CELERY_BROKER_URL are set. A blank value in `env` unsets one.
     """
 
-    def __init__(self, *arguments, env=None):
+    def __init__(self, *arguments, env=None, command=MANAGE):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.process = None
-        self._arguments = arguments
+        self._command, self._arguments, self._parts = command, arguments, []
         self._name = f"service_{uuid.uuid4().hex[:12]}"
         self._folder = Path(tempfile.mkdtemp(prefix="memory-console-service-"))
         self._log = self._folder / "serve.log"
         self._log.touch()
         self._clients = []
-        self.data_dir = self._folder / "data"
+        self.data_dir = Path((env or {}).get("MEMORY_DATA_DIR", self._folder / "data"))
         self.env = {
             **os.environ,
             "MEMORY_DATA_DIR": str(self.data_dir),
@@ -91,8 +98,9 @@ class Service:
         earlier = len(self.log())
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
-                [*MANAGE, "serve", "--port", str(self.port), *self._arguments],
+                [*self._command, "serve", "--port", str(self.port), *self._arguments],
                 env=self.env,
+                cwd=self._folder,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -129,12 +137,35 @@ class Service:
         for client in self._clients:
             client.close()
         try:
+            self.end_parts()
             if self.process:
                 self.stop()
         finally:
             if self._postgres:
                 self._administer("DROP DATABASE {} WITH (FORCE)")
             shutil.rmtree(self._folder)
+
+    def start_part(self, *arguments, **env):
+        """Starts `web`, `worker` or `scheduler` on its own, as on another machine."""
+        with self._log.open("ab") as log:
+            command = [*self._command, *arguments]
+            self._parts.append(subprocess.Popen(command, env=self.env | env, stdout=log, stderr=log, process_group=0))
+        return self._parts[-1]
+
+    def start_web(self, port, **env):
+        part = self.start_part("web", "--port", str(port), **env)
+        wait_until(lambda: part.poll() is not None or answers(port), "the web server", timeout=120)
+        assert part.poll() is None, self.log()
+
+    def end_parts(self):
+        while self._parts:
+            with suppress(ProcessLookupError):
+                os.killpg(self._parts[-1].pid, signal.SIGKILL)
+            self._parts.pop().wait()
+
+    def child(self, *words):
+        """The child of `serve` whose command has these words."""
+        return next(each for each in psutil.Process(self.process.pid).children() if set(words) <= set(each.cmdline()))
 
     def children(self):
         """Every process under `serve`, as psutil processes."""
@@ -145,23 +176,31 @@ class Service:
 
     @property
     def setup_link(self):
-        links = re.findall(r"http://\S+/setup/\S+", self.log())
+        links = re.findall(r"https?://\S+/setup/\S+", self.log())
         return links[-1] if links else None
 
-    def run(self, *arguments):
+    def run(self, *arguments, **env):
         """Runs another command on the same data."""
-        return subprocess.run([*MANAGE, *arguments], env=self.env, capture_output=True, text=True, timeout=120)
+        command = [*self._command, *map(str, arguments)]
+        return subprocess.run(
+            command, env=self.env | env, cwd=self._folder, capture_output=True, text=True, timeout=300
+        )
+
+    def output(self, *arguments, **env):
+        result = self.run(*arguments, **env)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
 
     def create_key(self, workspace="default", scopes="admin"):
         scopes = scopes if isinstance(scopes, str) else ",".join(scopes)
-        result = self.run("createkey", "--workspace", workspace, "--scopes", scopes)
-        if result.returncode:
-            raise RuntimeError(f"createkey failed:\n{result.stderr}")
-        return result.stdout.strip()
+        return self.output("createkey", "--workspace", workspace, "--scopes", scopes).strip()
 
     def client(self, workspace="default", scopes="admin"):
-        headers = {"X-API-Key": self.create_key(workspace, scopes)}
-        self._clients.append(httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False))
+        return self.client_with(self.create_key(workspace, scopes))
+
+    def client_with(self, key, port=None):
+        url = f"http://127.0.0.1:{port or self.port}/api/v1"
+        self._clients.append(httpx.Client(base_url=url, headers={"X-API-Key": key}, timeout=60, trust_env=False))
         return self._clients[-1]
 
     def wait_idle(self, client, timeout=120):

@@ -19,6 +19,7 @@ OPEN = {
     "/api/v1/schema",
     "/healthz",
     "/join/{token}",
+    "/metrics",  # 404 while no token is set.
     "/readyz",
     "/setup/{token}",
     "/sign-in",

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from console.serving.database import replay_ledger
+from console.serving.database import replay_ledger, require_migrated
 from console.serving.supervisor import end_with_supervisor
 
 logger = logging.getLogger(__name__)
@@ -24,6 +24,7 @@ class ProcessCommand(BaseCommand):
         if options["supervised"]:
             end_with_supervisor()
         else:
+            require_migrated()
             replay_ledger()
         threading.excepthook = _log_thread_failure
         return super().execute(*args, **options)

@@ -8,6 +8,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+import django
 from django.conf import settings
 from granian import Granian
 from granian.constants import Interfaces
@@ -34,6 +35,7 @@ def run(address: Address) -> None:
 
 
 def _load_application(address: Address) -> Any:
+    django.setup(set_prefix=False)  # Where a process is spawned and not forked, it has not been done yet.
     # Imported here, in the second process, so that the first stays small.
     from console.wsgi import application
     from memory.traces.recording import keep_flushing

@@ -1,5 +1,6 @@
 """Every failure, in the API's one shape."""
 
+import errno
 import logging
 from typing import Any
 
@@ -12,6 +13,8 @@ from agents.errors import NotFound, Refused
 from memory.encoding import to_json
 
 logger = logging.getLogger(__name__)
+
+_DISK_FULL = "53100"
 
 
 def reply(body: Any, status: int = 200) -> HttpResponse:
@@ -29,16 +32,29 @@ def handle(error: Exception, context: dict[str, Any]) -> HttpResponse:
         response = _error(error.status_code, type(error).__name__, str(error.detail))
         if isinstance(error, Throttled):
             response["Retry-After"] = str(getattr(error, "wait", 1))
-    elif isinstance(error, OperationalError | InterfaceError):
-        logger.warning("The database failed a request (%s).", type(error).__name__)
+    elif reason := outage(error):
+        logger.warning("A request failed (%s). %s", type(error).__name__, reason)
         if not connection.in_atomic_block:
             connection.close()
-        response = _error(503, "MemoryError", "The database is not available. Try again shortly.")
+        response = _error(503, "MemoryError", reason)
         response["Retry-After"] = "2"
     else:
         logger.error("%s raised an error.", type(context["view"]).__name__, exc_info=error)
         response = _error(500, "InternalError", "Something went wrong in the service. Its log says where.")
     return response
+
+
+def outage(error: BaseException | None) -> str:
+    """Why storage is not available, if that is what the error means."""
+    cause = getattr(error, "__cause__", None)
+    full = getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL" or getattr(cause, "sqlstate", "") == _DISK_FULL
+    if full or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)):
+        return "The service's disk is full. Try again when its operator has made room."
+    return (
+        "The database is not available. Try again shortly."
+        if isinstance(error, OperationalError | InterfaceError)
+        else ""
+    )
 
 
 @csrf_exempt

@@ -6,7 +6,7 @@ from memory.models.imports import Import, SkippedRow, StagedRow, UploadPart
 from memory.models.index import Entry
 from memory.models.jobs import Job
 from memory.models.people import Person, Space
-from memory.models.privacy import Archive, ArchivePart, LedgerMark, Measure, PrivacyRequest, Scrub
+from memory.models.privacy import Archive, ArchivePart, LedgerBinding, LedgerMark, Measure, PrivacyRequest, Scrub
 from memory.models.summaries import Extract, Summary
 from memory.models.webhooks import Delivery, Webhook
 from memory.models.workflows import Run, Trace, Value
@@ -25,6 +25,7 @@ __all__ = [
     "Fact",
     "Import",
     "Job",
+    "LedgerBinding",
     "LedgerMark",
     "Measure",
     "Message",

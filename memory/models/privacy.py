@@ -118,6 +118,13 @@ class LedgerMark(models.Model):
     uid = models.UUIDField(primary_key=True)
 
 
+class LedgerBinding(models.Model):
+    """The ledger and the digest key that this database belongs with. There is at most one row."""
+
+    ledger = models.CharField(max_length=64)
+    key_check = models.CharField(max_length=64)
+
+
 class Scrub(models.Model):
     """The last rewrite of the SQLite file. There is at most one row."""
 

@@ -112,6 +112,19 @@ def missing() -> Iterator[Entry]:
                 yield entry
 
 
+def content() -> bytes:
+    """Its complete lines."""
+    lines = path().read_bytes() if path().exists() else b""
+    return lines[: lines.rfind(b"\n") + 1]
+
+
+def merge(copy: bytes) -> None:
+    """Add the lines of an older copy that this ledger lacks. Nothing is taken out."""
+    known = set(content().splitlines())
+    if lacking := [line + b"\n" for line in copy.splitlines() if line not in known]:
+        _append(b"".join(lacking))
+
+
 def _append(line: bytes) -> None:
     with path().open("a+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)

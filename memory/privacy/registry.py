@@ -254,6 +254,7 @@ FREE_OF_PERSONAL_DATA = {
     "agents.Usage": "Counts by agent and day.",
     "agents.Member": "About operators, not users.",
     "agents.AuditEntry": "Names a user only by a keyed digest.",
+    "memory.LedgerBinding": "Random ids.",
     "memory.LedgerMark": "Random ids.",
     "agents.Collection": "Configuration.",
     "agents.Store": "Configuration.",

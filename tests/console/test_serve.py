@@ -8,7 +8,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.service import Service, is_alive, wait_until
+from tests.service import Service, answers, is_alive, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -26,13 +26,6 @@ def api(running):
 
 def get(url, **options):
     return httpx.get(url, trust_env=False, timeout=30, **options)
-
-
-def answers(service):
-    try:
-        return get(f"{service.url}/healthz").is_success
-    except httpx.TransportError:
-        return False
 
 
 def chat(user):
@@ -108,7 +101,7 @@ def test_children_that_die_are_started_again(running, api):
     for child in psutil.Process(running.process.pid).children():
         child.kill()
     wait_until(lambda: not any(map(is_alive, before)), "the old processes to end")
-    wait_until(lambda: answers(running), "the web server to return")
+    wait_until(lambda: answers(running.port), "the web server to return")
     api.post("/agents/support/conversations/after/messages", json=chat("grace")).raise_for_status()
     assert running.wait_idle(api)["failed"] == 0
     assert len(running.children()) == len(before)

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 from django.urls import reverse
@@ -22,7 +23,9 @@ class Command(BaseCommand):
             "--role", default="owner", help="owner, developer, privacy_officer or viewer (default: owner)"
         )
         parser.add_argument(
-            "--url", default="http://127.0.0.1:8000", help="where the console is (default: %(default)s)"
+            "--url",
+            default=settings.PUBLIC_URL or "http://127.0.0.1:8000",
+            help="where the console is (default: %(default)s)",
         )
 
     def handle(self, *, email: str, workspace: str, role: str, url: str, **options: Any) -> str:

@@ -8,6 +8,8 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from console.management.base import ProcessCommand
+from console.operations import signs
+from console.sessions import SessionStore
 from memory import schedule
 
 logger = logging.getLogger(__name__)
@@ -20,10 +22,17 @@ class Command(ProcessCommand):
         # A sweep can be broken off anywhere, since the next one starts from the database.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            steps, failing = schedule.steps(), False
+            steps, failing = [*schedule.steps(), *_own_steps()], False
             while True:
                 failing = _sweep(steps, failing)
                 time.sleep(settings.SWEEP_SECONDS)
+
+
+def _own_steps() -> list[schedule.Step]:
+    return [
+        schedule.Step(SessionStore.clear_expired, 3600),
+        schedule.Step(signs.note_sweep, signs.SCHEDULER_EVERY_SECONDS),
+    ]
 
 
 def _sweep(steps: list[schedule.Step], failing: bool) -> bool:

@@ -2,12 +2,11 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
-from django.db import connection
 
 from agents.members import setup_token
 from agents.workspaces import ensure_workspace
 from console.serving.address import Address
-from console.serving.database import migrate, replay_ledger
+from console.serving.database import disconnect, migrate, replay_ledger
 from console.serving.supervisor import Child, supervise
 
 
@@ -31,11 +30,14 @@ class Command(BaseCommand):
 
             load()
         token = setup_token()
-        connection.close()
+        disconnect()
 
         def announce() -> None:
+            public = settings.PUBLIC_URL or address.url
             if token:
-                self._say(f"Create the owner's account with this one-time link: {address.url}/setup/{token}")
+                self._say(
+                    f"Create the owner's account with this one-time link: {public}/setup/{token}"
+                )
             self._say(f"Ready at {address.url} (Ctrl-C stops it)")
 
         children = [

@@ -1,0 +1,1 @@
+"""Watching, backing up and moving an installation."""

@@ -1,0 +1,44 @@
+"""Keeps a database with its own ledger and digest key.
+
+A machine with a ledger folder of its own would record erasures where no restore looks, and one with another key would
+not recognise holds and objections. Neither would show, so neither may start.
+"""
+
+from django.conf import settings
+
+from agents.crypto import digest
+from memory.models import LedgerBinding
+
+
+class Mismatch(Exception):
+    pass
+
+
+def current() -> dict[str, str]:
+    return {"ledger": settings.LEDGER_ID, "key_check": digest(0, "key check")}
+
+
+def check() -> None:
+    """The first process to use a database binds it."""
+    bound, _ = LedgerBinding.objects.get_or_create(pk=1, defaults=current())
+    require_key(bound)
+    require_ledger(bound)
+
+
+def require_key(bound: LedgerBinding) -> None:
+    if bound.key_check != current()["key_check"]:
+        raise Mismatch(
+            "This data was stored with another digest key. Set MEMORY_DIGEST_KEY to it, or put back its digest.key."
+        )
+
+
+def require_ledger(bound: LedgerBinding) -> None:
+    if bound.ledger != settings.LEDGER_ID:
+        raise Mismatch(
+            f"{settings.LEDGER_DIR} is not this data's ledger, so erasures could be missed. Point MEMORY_LEDGER_DIR at "
+            "that folder, or copy all of it here. If it is gone for good, run `replay` or `restore` with --new-ledger."
+        )
+
+
+def renew() -> None:
+    LedgerBinding.objects.update_or_create(pk=1, defaults=current())
