@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint
+.PHONY: install run test test-packages lint
 
 install: .venv/.installed
 
@@ -10,6 +10,9 @@ run: install
 
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-packages: install
+	$(BIN)/pytest tests/packages/test_installing.py $(ARGS)
 
 lint: install
 	$(BIN)/ruff check

@@ -19,34 +19,38 @@ def forty_messages():
 
 def test_configure_store_recall_export_and_delete():
     with Service() as service:
-        api = service.client()
-        api.post("/agents", json={"id": "support", "system_prompt": "You help.", **ALL_SOURCES}).raise_for_status()
-        for user, messages in [("ada-7731", forty_messages()), ("bo", chat("My cat is called Marmalade."))]:
-            body = {"user_id": user, "messages": messages}
-            api.post(f"/agents/support/conversations/first-of-{user}/messages", json=body).raise_for_status()
-        assert service.wait_idle(api) == {"pending": 0, "failed": 0, "degraded": []}
+        do_main_job(service)
 
-        question = {"user_id": "ada-7731", "conversation_id": "second", "input": "What is my dog's name?"}
-        context = api.post("/agents/support/context", json=question).raise_for_status().json()
-        assert "Biscuit" in context["messages"][0]["content"].partition("## Recalled")[2]
-        assert "Marmalade" not in json.dumps(context)
-        assert context["messages"][1:] == [{"role": "user", "content": "What is my dog's name?"}]
 
-        export = api.get("/agents/support/memory/users/ada-7731/export").raise_for_status().json()
-        assert len(export["messages"]) == 40
-        for part in ("messages", "facts", "summaries"):
-            assert "Biscuit" in json.dumps(export[part])
-        assert "Biscuit" in service.dump()
+def do_main_job(service):
+    api = service.client("main-job")
+    api.post("/agents", json={"id": "support", "system_prompt": "You help.", **ALL_SOURCES}).raise_for_status()
+    for user, messages in [("ada-7731", forty_messages()), ("bo", chat("My cat is called Marmalade."))]:
+        body = {"user_id": user, "messages": messages}
+        api.post(f"/agents/support/conversations/first-of-{user}/messages", json=body).raise_for_status()
+    assert service.wait_idle(api) == {"pending": 0, "failed": 0, "degraded": []}
 
-        request = api.delete("/agents/support/memory/users/ada-7731")
-        assert request.status_code == 202
-        assert api.get("/agents/support/memory/users/ada-7731").status_code == 404
-        service.wait_idle(api)
-        assert api.get(f"/privacy/requests/{request.json()['id']}").json()["status"] == "completed"
-        left = service.dump() + service.log()
-        assert "Marmalade" in left
-        assert "Biscuit" not in left
-        assert "ada-7731" not in left
+    question = {"user_id": "ada-7731", "conversation_id": "second", "input": "What is my dog's name?"}
+    context = api.post("/agents/support/context", json=question).raise_for_status().json()
+    assert "Biscuit" in context["messages"][0]["content"].partition("## Recalled")[2]
+    assert "Marmalade" not in json.dumps(context)
+    assert context["messages"][1:] == [{"role": "user", "content": "What is my dog's name?"}]
+
+    export = api.get("/agents/support/memory/users/ada-7731/export").raise_for_status().json()
+    assert len(export["messages"]) == 40
+    for part in ("messages", "facts", "summaries"):
+        assert "Biscuit" in json.dumps(export[part])
+    assert "Biscuit" in service.dump()
+
+    request = api.delete("/agents/support/memory/users/ada-7731")
+    assert request.status_code == 202
+    assert api.get("/agents/support/memory/users/ada-7731").status_code == 404
+    service.wait_idle(api)
+    assert api.get(f"/privacy/requests/{request.json()['id']}").json()["status"] == "completed"
+    left = service.dump() + service.log()
+    assert "Marmalade" in left
+    assert "Biscuit" not in left
+    assert "ada-7731" not in left
 
 
 def test_a_dead_broker_fails_no_write_and_the_sweep_finds_the_work():

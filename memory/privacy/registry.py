@@ -264,7 +264,7 @@ FREE_OF_PERSONAL_DATA = {
     "memory.SkippedRow": "Row numbers, and causes in our own words.",
     "memory.Webhook": "Configuration.",
     "agents.Invitation": "About operators, not users.",
-    "agents.SignInCount": "About operators, not users.",
+    "agents.CacheEntry": "About operators, not users.",
     "account.EmailAddress": "About operators, not users.",
     "account.EmailConfirmation": "Unused.",
     "mfa.Authenticator": "About operators, not users.",

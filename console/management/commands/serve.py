@@ -35,9 +35,7 @@ class Command(BaseCommand):
         def announce() -> None:
             public = settings.PUBLIC_URL or address.url
             if token:
-                self._say(
-                    f"Create the owner's account with this one-time link: {public}/setup/{token}"
-                )
+                self._say(f"Create the owner's account with this one-time link: {public}/setup/{token}")
             self._say(f"Ready at {address.url} (Ctrl-C stops it)")
 
         children = [
