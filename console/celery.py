@@ -1,5 +1,7 @@
 """The Celery app. It only carries job ids: the database knows what is owed, so a lost message costs one sweep."""
 
+import ssl
+
 from celery import Celery
 from django.conf import settings
 
@@ -20,11 +22,15 @@ app.conf.update(
     worker_enable_remote_control=False,
     worker_send_task_events=False,
     worker_prefetch_multiplier=1,
+    worker_enable_prefetch_count_reduction=False,
 )
 
 if settings.BROKER_URL:
     app.conf.update(
         broker_url=settings.BROKER_URL,
+        broker_transport="console.serving.broker:Redis",
+        # With a transport named, kombu no longer looks at the scheme. Options in the URL replace these.
+        broker_use_ssl=settings.BROKER_URL.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
         broker_transport_options={
             "global_keyprefix": settings.BROKER_PREFIX,
             "max_retries": 0,
@@ -35,6 +41,6 @@ if settings.BROKER_URL:
 else:
     app.conf.update(
         broker_url="filesystem://localhost",
-        broker_transport="console.serving.broker:Transport",
+        broker_transport="console.serving.broker:Folder",
         broker_transport_options={"folder": str(settings.DATA_DIR / "queue"), "max_retries": 0},
     )

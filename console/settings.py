@@ -309,6 +309,8 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
+        # It would repeat each failed attempt to connect, several times a second.
+        "psycopg.pool": {"level": "WARNING" if _level == "DEBUG" else "ERROR"},
         "django.request": {"level": "WARNING" if _level == "DEBUG" else "ERROR"},
         **{app: {"level": _level} for app in ("agents", "memory", "console")},
     },

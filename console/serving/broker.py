@@ -1,7 +1,8 @@
-"""kombu's filesystem transport, made safe for several processes.
+"""kombu's two transports, as workers with a pool of threads need them.
 
-The original creates a message's file and then fills it, while readers take no lock, so a worker can read an empty
-file and crash. It has the same race on its routing table, and moves messages through the system's temporary folder.
+The filesystem one is also made safe for several processes. The original creates a message's file and then fills it,
+while readers take no lock, so a worker can read an empty file and crash. It has the same race on its routing table, and
+moves messages through the system's temporary folder.
 """
 
 import os
@@ -12,7 +13,7 @@ from pathlib import Path
 from queue import Empty
 from typing import Any
 
-from kombu.transport import filesystem, virtual
+from kombu.transport import filesystem, redis, virtual
 from kombu.utils.json import dumps, loads
 
 
@@ -70,10 +71,21 @@ class Channel(virtual.Channel):
             return []
 
 
-class Transport(filesystem.Transport):
+class _Prompt(virtual.Transport):
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
+        """Only between two of these calls does a worker notice a request to stop, or acknowledge a message."""
+        if all(channel.qos.can_consume() for channel in self.channels):
+            super().drain_events(connection, timeout=0.5)
+        else:
+            # It takes no more until it has acknowledged some, so waiting for a message would only waste time.
+            time.sleep(0.005)
+
+
+class Folder(_Prompt, filesystem.Transport):
     Channel = Channel  # type: ignore[assignment]
     polling_interval = 0.1
 
-    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
-        # A worker notices a request to stop only between two of these calls.
-        super().drain_events(connection, timeout=0.5)
+
+class Redis(_Prompt, redis.Transport):
+    # Under Celery's event loop, a worker that has reconnected can stop acknowledging, and then takes nothing more.
+    implements = redis.Transport.implements.extend(asynchronous=False)

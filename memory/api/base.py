@@ -81,6 +81,7 @@ def operation(
     shows_stored: bool = False,
     media: str = "application/json",
     sent_as: str = "application/json",
+    fails_with: type[BaseModel] = shapes.Failure,
 ) -> Callable[[Handler], Handler]:
     """Declares a handler's scope, which `Endpoint` enforces, and describes it in the schema. None is any key.
 
@@ -95,7 +96,7 @@ def operation(
             description=f"{handler.__doc__ or ''}\n\nScope: {f'`{scope}`' if scope else 'any'}.".strip(),
             request={sent_as: body} if body else None,
             parameters=_parameters(query) if query else [],
-            responses={(status, media): returns, **({204: None} if shows_stored else {}), "default": shapes.Failure},
+            responses={(status, media): returns, **({204: None} if shows_stored else {}), "default": fails_with},
         )
         return described(handler)
 

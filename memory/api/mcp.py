@@ -2,10 +2,11 @@
 
 import json
 from importlib.util import find_spec
-from typing import Literal
+from typing import Any, Literal
 
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
+from pydantic import BaseModel
 from rest_framework.request import Request
 
 from agents.errors import Refused
@@ -31,12 +32,18 @@ class RpcMessage(Input):
     error: JsonObject | None = None
 
 
+class RpcFailure(BaseModel):
+    """From the protocol, with `jsonrpc` and a number as its code, or else in the API's usual form."""
+
+    error: dict[str, Any]
+
+
 def is_installed() -> bool:
     return find_spec("mcp") is not None
 
 
 class Mcp(Endpoint):
-    @operation("call_mcp", scope=None, body=RpcMessage, returns=OpenApiTypes.OBJECT)
+    @operation("call_mcp", scope=None, body=RpcMessage, returns=OpenApiTypes.OBJECT, fails_with=RpcFailure)
     def post(self, request: Request, agent: str, user: str) -> HttpResponse:
         """For MCP clients. The tools `recall` and `get_context` need `read`; `remember` and `forget` need `write`."""
         connection = Connection(self.actor, self.agent(agent), parse_id(user, "user_id"))

@@ -1,15 +1,18 @@
+import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from queue import Empty
 
 import pytest
 from kombu import Connection
 
-from console.serving.broker import Transport
+from console.serving.broker import Folder
+from tests.service import MANAGE
 
 
 @pytest.fixture
 def channel(tmp_path):
-    return lambda: Connection(transport=Transport, transport_options={"folder": tmp_path}).channel()
+    return lambda: Connection(transport=Folder, transport_options={"folder": tmp_path}).channel()
 
 
 def test_messages_come_in_order_from_their_own_queue(channel):
@@ -46,3 +49,9 @@ def test_a_file_cut_short_does_not_block_the_queue(channel, tmp_path):
     channel()._put("quick", "whole")
     (tmp_path / "quick" / "0-cut.json").write_text('{"bo')
     assert channel()._get("quick") == "whole"
+
+
+def test_a_rediss_url_means_tls_with_a_checked_certificate():
+    script = "from console.celery import app; print(app.connection_for_write().ssl)"
+    env = os.environ | {"CELERY_BROKER_URL": "rediss://127.0.0.1:9/0"}
+    assert "CERT_REQUIRED" in subprocess.check_output([*MANAGE, "shell", "-c", script], env=env, text=True)

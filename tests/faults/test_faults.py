@@ -54,8 +54,8 @@ def test_the_web_process_is_killed(site):
 def test_the_workers_and_the_scheduler_are_killed_in_the_middle_of_a_job(site):
     with Traffic(site.api) as traffic:
         hold_a_model_call(site.model)
-        for word in ("model", "quick", "scheduler"):
-            site.service.child(word).kill()
+        for child in [site.service.child(word) for word in ("model", "quick", "scheduler")]:
+            child.kill()
         site.model.gate.set()
         traffic.goes_on()
     assert not traffic.refusals

@@ -62,7 +62,7 @@ def test_a_package_does_the_main_job_outside_the_checkout(source, tmp_path):
     python, command = (str(tmp_path / "venv/bin" / name) for name in ("python", "memory-console"))
     subprocess.run([UV, "pip", "install", "--quiet", "--python", python, source(tmp_path)], cwd=tmp_path, check=True)
 
-    with Service("--demo", command=[command], env={"PYTHONPATH": ""}) as service:
+    with Service(command=[command], env={"PYTHONPATH": ""}) as service:
         assert str(ROOT) not in " ".join(part for child in service.children() for part in child.cmdline())
         test_main_job.do_main_job(service)
         assert "Biscuit" in str(last_reply(shell_blocks("README.md")[1], service, command))

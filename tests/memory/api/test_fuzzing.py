@@ -31,11 +31,11 @@ CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance,
 
 
 @pytest.fixture
-def schema(db):
+def schema(ids):
     """In this process, so that each request can be undone and the next one finds the same ids."""
+    found = schemathesis.openapi.from_dict(Client().get("/api/v1/schema").json())
     for signal in (request_started, request_finished):
         signal.disconnect(close_old_connections)
-    found = schemathesis.openapi.from_dict(Client().get("/api/v1/schema").json())
     found.app = WSGIHandler()
     yield found
     for signal in (request_started, request_finished):
