@@ -74,7 +74,7 @@ class Channel(virtual.Channel):
 class _Prompt(virtual.Transport):
     def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
         """Only between two of these calls does a worker notice a request to stop, or acknowledge a message."""
-        if all(channel.qos.can_consume() for channel in self.channels):
+        if all(channel.qos.can_consume() for channel in self.channels or ()):
             super().drain_events(connection, timeout=0.5)
         else:
             # It takes no more until it has acknowledged some, so waiting for a message would only waste time.
