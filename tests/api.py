@@ -1,10 +1,6 @@
 """The API as an app sees it, in the test's own process, and the worker's part run by hand."""
 
-import io
 import json
-import uuid
-from urllib.parse import quote
-from zipfile import ZipFile
 
 from django.test import Client
 from django.utils import timezone
@@ -13,15 +9,7 @@ from agents.actors import Actor
 from agents.keys import create_key
 from memory.jobs import queue, runner
 from memory.models import Job
-
-ALL_SOURCES = {
-    "sources": {
-        "agent_summary": "generic-summary-generation",
-        "conversation_summary": "generic-summary-generation",
-        "facts": ["profile-extraction", "event-extraction", "behavior-extraction", "skill-extraction"],
-    },
-    "configuration": {"enable_agent_summary": True, "enable_conversation_summary": True},
-}
+from tests.calls import Calls
 
 
 def work():
@@ -35,15 +23,7 @@ def work():
             return
 
 
-def chat(*texts):
-    """Messages from the user and the assistant in turn. A dict is taken as it is."""
-    roles = ("user", "assistant")
-    return [text if isinstance(text, dict) else {"role": roles[i % 2], "content": text} for i, text in enumerate(texts)]
-
-
-class Api:
-    agent = "support"
-
+class Api(Calls):
     def __init__(self, workspace, scopes=("admin",), agents=()):
         self.key, self.secret = create_key(actor=Actor.system(workspace.pk), name="tests", scopes=scopes, agents=agents)
         self.client = Client(headers={"X-API-Key": self.secret})
@@ -58,87 +38,3 @@ class Api:
         content = b"".join(response.streaming_content) if response.streaming else response.content
         assert response.status_code == expect, content
         return json.loads(content) if content else None
-
-    def get(self, path, expect=200):
-        return self.request("GET", path, expect=expect)
-
-    def post(self, path, body=None, expect=201):
-        return self.request("POST", path, body, expect=expect)
-
-    def patch(self, path, body, expect=200):
-        return self.request("PATCH", path, body, expect=expect)
-
-    def put(self, path, body=None, expect=200):
-        return self.request("PUT", path, body, expect=expect)
-
-    def delete(self, path, expect=204):
-        return self.request("DELETE", path, expect=expect)
-
-    def configure(self, agent=None, **configuration):
-        return self.patch(f"/agents/{agent or self.agent}", {"configuration": configuration})
-
-    def say(self, *texts, conversation="c1", user="ada", agent=None, flush=False):
-        path = f"/agents/{agent or self.agent}/conversations/{quote(conversation, safe='')}"
-        stored = self.post(f"{path}/messages", {"user_id": user, "messages": chat(*texts)})["messages"]
-        if flush:
-            self.post(f"{path}/flush", expect=202)
-        return stored
-
-    def context(self, agent=None, **body):
-        return self.post(f"/agents/{agent or self.agent}/context", body, expect=200)
-
-    def recall(self, query, user="ada", agent=None, **body):
-        return self.post(
-            f"/agents/{agent or self.agent}/memory/users/{user}/recall", {"query": query, **body}, expect=200
-        )["results"]
-
-    def facts(self, user="ada", agent=None, superseded=False):
-        return self.get(f"/agents/{agent or self.agent}/memory/users/{user}/facts?limit=1000&superseded={superseded}")[
-            "results"
-        ]
-
-    def note(self, text, collection="docs", **fields):
-        return self.post(f"/collections/{collection}/documents", {"text": text, **fields})
-
-    def search(self, query, collection="docs", **body):
-        return self.post(f"/collections/{collection}/search", {"query": query, **body}, expect=200)
-
-    def traces(self, query=""):
-        return self.get(f"/traces?limit=1000&{query}")["results"]
-
-    def ask(self, kind, user="ada", **body):
-        """Opens a privacy request, and returns its path."""
-        opened = self.post("/privacy/requests", {"kind": kind, "user_id": user, **body}, expect=202)
-        return f"/privacy/requests/{opened['id']}"
-
-    def archive(self, request):
-        """The files of an access request's export, as text by name."""
-        response = self.request("GET", f"{request}/export")
-        assert response.status_code == 200, response.content
-        content = response.getvalue() if hasattr(response, "getvalue") else response.content
-        with ZipFile(io.BytesIO(content)) as zipped:
-            return {name: zipped.read(name).decode() for name in zipped.namelist()}
-
-    def export(self, user="ada", agent=None):
-        return self.get(f"/agents/{agent or self.agent}/memory/users/{user}/export")
-
-
-class LiveApi(Api):
-    """The same calls over HTTP, to an agent of its own in a real service, whose workers do the background work."""
-
-    def __init__(self, service, client):
-        self.service, self.client, self.agent = service, client, f"agent-{uuid.uuid4().hex[:8]}"
-
-    def request(self, method, path, body=None, *, expect=None):
-        response = self.client.request(method, path, content=b"" if body is None else json.dumps(body).encode())
-        if expect is None:
-            return response
-        assert response.status_code == expect, response.text
-        return response.json() if response.content else None
-
-    def settle(self):
-        return self.service.wait_idle(self.client)
-
-    def jobs(self, **wanted):
-        mine = [job for job in self.get("/jobs?limit=1000")["results"] if job["agent"] == self.agent]
-        return [job for job in mine if wanted.items() <= job.items()]

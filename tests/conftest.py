@@ -12,7 +12,8 @@ from agents.models import Member
 from agents.workspaces import ensure_workspace
 from memory.traces import recording
 from tests import cross_encoder
-from tests.api import ALL_SOURCES, Api, LiveApi
+from tests.api import Api
+from tests.calls import ALL_SOURCES, LiveApi
 from tests.model_server import ModelServer
 from tests.service import Service
 

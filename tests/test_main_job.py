@@ -2,7 +2,7 @@
 
 import json
 
-from tests.api import ALL_SOURCES, chat
+from tests.calls import ALL_SOURCES, chat
 from tests.service import Service, free_port
 
 TOPICS = ["invoice", "router", "password", "delivery", "refund", "warranty", "printer", "coupon", "address", "battery"]

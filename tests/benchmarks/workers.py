@@ -10,7 +10,7 @@ import signal
 import time
 from statistics import median
 
-from tests.api import LiveApi
+from tests.calls import LiveApi
 from tests.model_server import ModelServer, faithful
 from tests.service import Service, free_port, wait_until
 

@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.api import chat
+from tests.calls import chat
 
 
 def test_rows_are_searched_ticked_exported_and_deleted_on_a_phone(open_page, rest, violations):

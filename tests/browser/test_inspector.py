@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.api import ALL_SOURCES, chat
+from tests.calls import ALL_SOURCES, chat
 
 DOG = "I have a greyhound named Pemberly."
 

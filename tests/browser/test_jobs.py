@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.api import chat
+from tests.calls import chat
 from tests.model_server import faithful
 from tests.service import wait_until
 

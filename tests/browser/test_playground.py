@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.api import ALL_SOURCES
+from tests.calls import ALL_SOURCES
 from tests.model_server import Raw
 
 DOG = "I have a greyhound named Pemberly."

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from tests.api import LiveApi
+from tests.calls import LiveApi
 from tests.faults.servers import FolderQueue, Postgres, Valkey, filled, small_disk
 from tests.faults.traffic import Traffic
 from tests.model_server import ModelServer

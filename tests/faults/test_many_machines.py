@@ -6,7 +6,7 @@ from itertools import cycle
 
 import pytest
 
-from tests.api import ALL_SOURCES, LiveApi
+from tests.calls import ALL_SOURCES, LiveApi
 from tests.service import Service, free_port
 
 pytestmark = pytest.mark.skipif(not os.environ.get("DATABASE_URL"), reason="This needs PostgreSQL and Valkey.")

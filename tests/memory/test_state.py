@@ -10,7 +10,8 @@ from django.utils import timezone
 from memory.models import Run, Trace, Value
 from memory.state import writing
 from memory.traces import reading as traces
-from tests.api import Api, chat, work
+from tests.api import Api, work
+from tests.calls import chat
 from tests.memory.api.tables import dump_text, unchanged
 
 RUNS = {"r1": "billing", "r2": "billing", "r3": "sales"}

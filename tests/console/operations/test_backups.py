@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.api import ALL_SOURCES, LiveApi
+from tests.calls import ALL_SOURCES, LiveApi
 from tests.faults.traffic import Traffic
 from tests.model_server import ModelServer
 from tests.service import Service

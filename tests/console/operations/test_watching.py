@@ -9,7 +9,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.api import LiveApi
+from tests.calls import LiveApi
 from tests.model_server import Raw
 from tests.service import Service, wait_until
 

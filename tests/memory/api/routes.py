@@ -14,7 +14,8 @@ from agents.actors import Actor
 from memory.facts import learning
 from memory.models import Conversation, Delivery, Document, Fact, Job
 from memory.traces import recording
-from tests.api import ALL_SOURCES, Api, work
+from tests.api import Api, work
+from tests.calls import ALL_SOURCES
 from tests.model_server import shared_server
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")

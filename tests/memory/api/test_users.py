@@ -1,6 +1,7 @@
 import pytest
 
-from tests.api import chat, work
+from tests.api import work
+from tests.calls import chat
 from tests.memory.api.tables import dump_text, unchanged
 
 USERS = "/agents/support/memory/users"

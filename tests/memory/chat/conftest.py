@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.api import chat
+from tests.calls import chat
 
 
 class Chats:

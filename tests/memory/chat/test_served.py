@@ -12,7 +12,7 @@ import openai
 import psycopg
 import pytest
 
-from tests.api import chat
+from tests.calls import chat
 from tests.model_server import Stream, chunk, completion, tool_call
 from tests.service import Service, wait_until
 

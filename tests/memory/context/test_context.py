@@ -2,7 +2,8 @@ import pytest
 
 from memory.context import fence
 from memory.models import Message
-from tests.api import chat, work
+from tests.api import work
+from tests.calls import chat
 
 
 def leading(context):

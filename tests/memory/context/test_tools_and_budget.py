@@ -1,6 +1,7 @@
 import json
 
-from tests.api import ALL_SOURCES, work
+from tests.api import work
+from tests.calls import ALL_SOURCES
 from tests.memory.context.checks import assert_openai_accepts, calling, count, result
 
 

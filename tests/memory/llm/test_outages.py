@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.api import ALL_SOURCES
+from tests.calls import ALL_SOURCES
 from tests.model_server import Raw, completion, faithful
 from tests.service import wait_until
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from tests.api import ALL_SOURCES, LiveApi
+from tests.calls import ALL_SOURCES, LiveApi
 from tests.model_server import fact, faithful
 from tests.receiver import Receiver
 from tests.service import Service, wait_until

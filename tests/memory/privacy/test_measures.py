@@ -8,7 +8,8 @@ from memory.conversations import sessions
 from memory.jobs import runner
 from memory.models import Fact, Job, Message, Summary
 from memory.privacy import retention
-from tests.api import chat, work
+from tests.api import work
+from tests.calls import chat
 from tests.memory.api.tables import dump_text, unchanged
 
 USER = "/agents/support/memory/users/ada"

@@ -7,7 +7,7 @@ import sys
 import psycopg
 import pytest
 
-from tests.api import ALL_SOURCES, LiveApi
+from tests.calls import ALL_SOURCES, LiveApi
 from tests.service import Service
 
 ENV = {"MEMORY_SWEEP_SECONDS": 0.2, "MEMORY_JOB_RETRY_SECONDS": 0.05}

@@ -5,7 +5,8 @@ import subprocess
 import httpx
 
 from memory.recall.cache import indexes
-from tests.api import LiveApi, work
+from tests.api import work
+from tests.calls import LiveApi
 from tests.service import MANAGE, free_port, wait_until
 
 

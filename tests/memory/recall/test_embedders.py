@@ -3,7 +3,8 @@
 import pytest
 
 from memory.recall import reembedding
-from tests.api import LiveApi, work
+from tests.api import work
+from tests.calls import LiveApi
 from tests.model_server import Raw, embeddings
 from tests.service import Service, wait_until
 
