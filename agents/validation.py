@@ -53,6 +53,12 @@ def check_id(value: Any) -> str:
     return value
 
 
+def not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("This cannot be blank.")
+    return text.strip()
+
+
 def is_slug(value: str) -> bool:
     return _SLUG.fullmatch(value) is not None
 

@@ -33,6 +33,9 @@ if settings.BROKER_URL:
         broker_use_ssl=settings.BROKER_URL.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
         broker_transport_options={
             "global_keyprefix": settings.BROKER_PREFIX,
+            # An acknowledgement that failed would hold its place for good, until the worker took nothing more.
+            # The sweep already does what these are for.
+            "ack_emulation": False,
             "max_retries": 0,
             "socket_connect_timeout": 1,
             "socket_timeout": 2,

@@ -7,8 +7,7 @@ from django import forms
 from agents.errors import TooLarge
 from console.forms.base import Result, ServiceForm
 from memory.models import Person
-
-_TEXT_FIELDS = ("name", "email", "plan", "timezone", "language")
+from memory.people.profiles import TEXT_FIELDS
 
 
 class JsonObjectField(forms.Field):
@@ -45,14 +44,14 @@ class ProfileForm(ServiceForm):
     shown = JsonObjectField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, data: Any, *, person: Person) -> None:
-        user = {name: getattr(person, name) for name in _TEXT_FIELDS}
+        user = {name: getattr(person, name) for name in TEXT_FIELDS}
         objects = {"preferences": person.preferences, "user_attributes": person.attributes}
         super().__init__(data, initial={**user, **objects, "shown": {"user": user, **objects}})
 
     def patch(self) -> dict[str, Any]:
         typed = self.cleaned_data
         edited = {name: typed[name] for name in ("preferences", "user_attributes")}
-        return _difference(typed["shown"], edited | {"user": {name: typed[name] for name in _TEXT_FIELDS}})
+        return _difference(typed["shown"], edited | {"user": {name: typed[name] for name in TEXT_FIELDS}})
 
     def field_for(self, path: str) -> str:
         return super().field_for(path.removeprefix("user."))

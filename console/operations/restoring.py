@@ -72,6 +72,7 @@ def move(path: Path, report: copying.Report) -> Outcome:
             binding.require_ledger(bound)
         outcome = _load(old, "database.move", report)
         aside = path.rename(f"{path}.moved")
+    Path(f"{path}-shm").unlink(missing_ok=True)
     outcome.warnings.append(f"Erasure does not reach {aside}. Delete it once the service works on PostgreSQL.")
     return outcome
 

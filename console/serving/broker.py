@@ -87,5 +87,5 @@ class Folder(_Prompt, filesystem.Transport):
 
 
 class Redis(_Prompt, redis.Transport):
-    # Under Celery's event loop, a worker that has reconnected can stop acknowledging, and then takes nothing more.
+    # Celery's event loop would not call `drain_events`, and is not woken when a thread has a message to acknowledge.
     implements = redis.Transport.implements.extend(asynchronous=False)

@@ -15,7 +15,7 @@ from console.views.paging import UNSHOWN, page_of
 from console.views.sections import section, summary_versions
 from memory.conversations import planning, reading, sessions
 from memory.models import Conversation, Extract, Job
-from memory.privacy.finding import holds
+from memory.people.matching import contains
 from memory.summaries import versions
 
 MESSAGES_ON_A_PAGE = 100
@@ -31,7 +31,7 @@ def of_agent(request: ConsoleRequest, agent: str) -> HttpResponse:
         found = found.filter(sessions.in_state(owner, state))
     if search := clean(request.GET.get("q", "")).strip():
         found = found.filter(
-            holds(["key", "space__person__key", "space__person__name", "space__person__email"], search)
+            contains(["key", "space__person__key", "space__person__name", "space__person__email"], search)
         )
     page = page_of(request, found.defer(*UNSHOWN))
     for conversation in page:

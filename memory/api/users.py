@@ -15,7 +15,7 @@ from memory.api.paging import Paging, page
 from memory.api.privacy_shapes import PrivacyRequest
 from memory.facts import editing
 from memory.facts import reading as facts
-from memory.models import Space
+from memory.models import Fact, Space
 from memory.people import profiles, spaces
 from memory.privacy import erasure, export, periods, requests
 from memory.summaries import versions
@@ -84,7 +84,7 @@ class FactList(Endpoint):
     @operation("add_fact", scope="write", body=editing.NewFact, returns=shapes.Fact, status=201)
     def post(self, request: Request, agent: str, user: str) -> HttpResponse:
         fact = editing.add_fact(actor=self.actor, agent=self.agent(agent), user_id=user, data=self.body())
-        return reply(facts.describe(fact), 201)
+        return reply(_described(fact), 201)
 
 
 class FactDetail(Endpoint):
@@ -98,7 +98,7 @@ class FactDetail(Endpoint):
         """A changed text takes the fact's source messages out of extraction, recall and summaries."""
         owner = self.agent(agent)
         corrected = editing.correct_fact(actor=self.actor, agent=owner, user_id=user, fact_id=fact, data=self.body())
-        return self.reply_if_readable(lambda: facts.describe(corrected))
+        return self.reply_if_readable(lambda: _described(corrected))
 
     @operation("forget_fact", scope="write", status=204)
     def delete(self, request: Request, agent: str, user: str, fact: str) -> HttpResponse:
@@ -112,4 +112,8 @@ class FactRestore(Endpoint):
     def post(self, request: Request, agent: str, user: str, fact: str) -> HttpResponse:
         """Undoes the replacement of a superseded fact."""
         restored = editing.restore_fact(actor=self.actor, agent=self.agent(agent), user_id=user, fact_id=fact)
-        return self.reply_if_readable(lambda: facts.describe(restored))
+        return self.reply_if_readable(lambda: _described(restored))
+
+
+def _described(fact: Fact) -> dict[str, Any]:
+    return facts.describe(fact, periods.cutoffs(fact.space))

@@ -25,7 +25,7 @@ from memory.chat import ongoing
 from memory.context import building
 from memory.context.history import Resent
 from memory.conversations import appending, reading, sessions
-from memory.conversations.messages import INSTRUCTION_ROLES, ChatMessage, text_of
+from memory.conversations.messages import INSTRUCTION_ROLES, ChatMessage, text_of, within_limit
 from memory.models import Conversation, Message, Space
 from memory.people import spaces
 from memory.privacy import forgetting
@@ -37,7 +37,7 @@ class ChatRequest(BaseModel):
 
     model_config = ConfigDict(strict=True, extra="allow")
 
-    messages: Annotated[list[ChatMessage], BeforeValidator(building.within_limit)] = Field(min_length=1)
+    messages: Annotated[list[ChatMessage], BeforeValidator(within_limit)] = Field(min_length=1)
     user: AppId | None = Field(None, description="Whose memory this is. The provider is not told.")
     stream: bool | None = None
 

@@ -102,7 +102,7 @@ def delete(*, actor: Actor, collection: Collection, document_id: str) -> None:
 
 def _keep_gone(space: Space, collection: Collection, key: str) -> None:
     """Of a user's note that was deleted or replaced: neither an archive nor a restore brings its text back."""
-    archives.withdraw(collection.workspace_id, Space.objects.filter(pk=space.pk))
+    archives.withdraw_of(collection.workspace_id, space.pk)
     note = ledger.note_digest(collection.workspace_id, collection.slug, key)
     ledger.record(collection.workspace_id, "forget_note", subjects=[spaces.subject(space)], note=note)
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from django.conf import settings
 from pydantic import BeforeValidator, Field, PlainSerializer
 
 from agents.configuration import Count, Tokens
-from agents.errors import Conflict, Invalid, TooLarge
+from agents.errors import Conflict, Invalid
 from agents.models import Agent
 from agents.validation import AppId, Input, Text, parse
 from memory.context import history, knowledge, layout, passages, tokens, variables
@@ -36,13 +35,7 @@ def _as_messages(value: Any) -> Any:
         return [{"role": "user", "content": value}] if value else []
     if not isinstance(value, list | None):
         raise ValueError("Give a string or a list of messages.")
-    return within_limit(value or [])
-
-
-def within_limit(value: Any) -> Any:
-    if isinstance(value, list) and len(value) > settings.MAX_MESSAGES:
-        raise TooLarge(f"A request may hold at most {settings.MAX_MESSAGES:,} messages.")
-    return value
+    return messages.within_limit(value or [])
 
 
 class ContextRequest(Input):
@@ -133,7 +126,8 @@ def build(
     recent = [each for each in past.window.exchanges if not config.skip_summarized or each.turns[-1].position > covered]
     window_after = max(past.window.left_behind, covered if config.skip_summarized else 0)
 
-    known = knowledge.conversation_summary(summary) if summary and config.compaction != "hybrid_entity_extract" else []
+    as_rows = config.compaction == "hybrid_entity_extract" and not (conversation and conversation.run_key)
+    known = knowledge.conversation_summary(summary) if summary and not as_rows else []
     known += knowledge.preferences(person)
     wanted, found = None, Found()
     query = redaction.of_text(_query(request, conversation), config) if space or agent.collection_ids else ""

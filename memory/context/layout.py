@@ -14,6 +14,7 @@ _HEADINGS = {
     "agent_summary": "From earlier conversations",
     "conversation_summary": "Earlier in this conversation",
     "digest": "Earlier in this conversation",
+    "fact": "Recalled",
     "document": "From documents",
 }
 
@@ -110,7 +111,7 @@ def fit(parts: Parts, window: int, shares: Budget, encoding: str) -> Layout:
 
 def _lay_out(parts: Parts, encoding: str) -> Layout:
     own = "\n\n".join(filter(None, [parts.prompt, *reversed(parts.instructions)]))
-    order = [*_HEADINGS.values(), "Recalled"]
+    order = list(_HEADINGS.values())
     knowledge = sorted(parts.knowledge, key=lambda item: order.index(item.heading))
     leading = "\n\n".join(filter(None, [own, fence.wrap((item.heading, item.text) for item in knowledge)]))
     system = _system_tokens(own, encoding)

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 from pydantic import Field
 
 from agents.crypto import digest
-from agents.errors import Conflict, Invalid, TooLarge
+from agents.errors import Conflict, Invalid
 from agents.models import Agent
 from agents.validation import AppId, Input, parse, parse_id, require_object
 from memory.conversations import echoes, messages, planning, sessions
@@ -73,6 +72,12 @@ def place(conversation: Conversation, message: Message) -> None:
         message.turn = conversation.last_turn
 
 
+def count(conversation: Conversation, new: Sequence[Message]) -> None:
+    conversation.message_count += len(new)
+    conversation.instruction_count += sum(message.instruction for message in new)
+    conversation.token_count += sum(message.tokens for message in new if not message.instruction)
+
+
 def check_run(conversation: Conversation, run_id: str | None) -> None:
     if run_id and run_id != conversation.run_key:
         began = "in another run" if conversation.run_key else "outside a run, and may have been remembered"
@@ -80,10 +85,7 @@ def check_run(conversation: Conversation, run_id: str | None) -> None:
 
 
 def _read(data: Any) -> NewMessages:
-    sent = require_object(data).get("messages")
-    if isinstance(sent, list) and len(sent) > settings.MAX_MESSAGES:
-        problem = f"A request may hold at most {settings.MAX_MESSAGES:,} messages; this one has {len(sent):,}."
-        raise TooLarge(problem, {"messages": [problem]})
+    messages.within_limit(require_object(data).get("messages"))
     request = parse(NewMessages, data)
     for index, message in enumerate(request.messages):
         messages.check_size(message, f"messages.{index}")
@@ -145,9 +147,7 @@ def _add(conversation: Conversation, new: Sequence[Message], now: datetime) -> N
         message.conversation, message.space_id = conversation, conversation.space_id
         message.fleeting = message.withheld = conversation.space.objected
         place(conversation, message)
-    conversation.message_count += len(new)
-    conversation.instruction_count += sum(message.instruction for message in new)
-    conversation.token_count += sum(message.tokens for message in new if not message.instruction)
+    count(conversation, new)
     Message.objects.bulk_create(new)
     entries.add(conversation.space, [] if conversation.run_key else entries.of_messages(new), active_at=now)
     planning.plan(conversation)

@@ -41,7 +41,7 @@ def discard_messages(job: Job) -> Landing:
         # Nothing is made of these, so they wait for no other job.
         if batch := list(marked.filter(fleeting=True)[:_BATCH]):
             discard(job.space, batch)
-            archives.withdraw(job.workspace_id, Space.objects.filter(pk=job.space.pk))
+            archives.withdraw_of(job.workspace_id, job.space.pk)
             return True
         if not marked.exists():
             return False

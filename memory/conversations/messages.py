@@ -111,6 +111,14 @@ def fingerprint(*parts: str) -> int:
     return int.from_bytes(hashlib.blake2b("\0".join(parts).encode(), digest_size=8).digest(), signed=True)
 
 
+def within_limit(sent: Any) -> Any:
+    """Before the messages are read one by one."""
+    if isinstance(sent, list) and len(sent) > settings.MAX_MESSAGES:
+        problem = f"A request may hold at most {settings.MAX_MESSAGES:,} messages; this one has {len(sent):,}."
+        raise TooLarge(problem, {"messages": [problem]})
+    return sent
+
+
 def check_size(message: ChatMessage, path: str) -> None:
     rest = {name: value for name, value in message.body.items() if name != "role"}
     content = rest.pop("content") if isinstance(rest.get("content"), str) else ""

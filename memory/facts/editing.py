@@ -11,7 +11,7 @@ from agents import audit
 from agents.actors import Actor
 from agents.errors import Conflict, Invalid
 from agents.models import Agent
-from agents.validation import Input, JsonObject, Text, Time, parse, parse_id
+from agents.validation import Input, JsonObject, Text, Time, not_blank, parse, parse_id
 from memory.facts import learning, reading, unlearning, wording
 from memory.facts.withholding import withhold_sources
 from memory.models import Fact, Space
@@ -20,14 +20,7 @@ from memory.privacy import redaction
 from memory.privacy.changes import announce
 from memory.recall import entries
 
-
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("A fact cannot be blank.")
-    return text.strip()
-
-
-FactText = Annotated[Text, Field(max_length=10_000), AfterValidator(_not_blank)]
+FactText = Annotated[Text, Field(max_length=10_000), AfterValidator(not_blank)]
 
 
 class FactDetails(Input):

@@ -16,7 +16,9 @@ from memory.privacy import periods
 
 def facts_of(space: Space, *, superseded: bool = False) -> QuerySet[Fact]:
     """The space's current facts, or those with their history, less what has expired."""
-    facts = Fact.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), space=space).order_by("id")
+    facts = Fact.objects.filter(space=space).order_by("id")
+    if not space.kept:
+        facts = facts.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
     if cutoff := periods.cutoffs(space).facts:
         facts = facts.filter(confirmed_at__gt=cutoff)
     return facts if superseded else facts.filter(valid_until=None)

@@ -33,7 +33,7 @@ def send(job_id: int, kind: str) -> None:
 
 
 def flush() -> None:
-    """Wait until everything has been published, as a command must before it exits."""
+    """Wait until everything has been published. Whatever a process leaves unsent, the sweep sends later."""
     _outbox().join()
 
 

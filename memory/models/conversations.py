@@ -15,7 +15,7 @@ class Conversation(models.Model):
     stored_at = models.DateTimeField(default=timezone.now)
     # It began with no user, so an old backup may hold it apart from its user's other data.
     adopted = models.BooleanField(default=False)
-    # The run that last sent it messages.
+    # The run that it is tied to.
     run_key = models.CharField(max_length=255, blank=True, db_index=True)
 
     message_count = models.PositiveIntegerField(default=0)

@@ -19,9 +19,9 @@ from agents.models import Agent
 from agents.validation import AppId, Input, JsonObject, Name, Time, clean, parse, parse_id
 from memory.models import Person, Space
 from memory.people import spaces
-from memory.privacy.finding import holds
+from memory.people.matching import contains
 
-_TEXT_FIELDS = ("name", "email", "plan", "timezone", "language")
+TEXT_FIELDS = ("name", "email", "plan", "timezone", "language")
 
 
 class UserChanges(Input):
@@ -62,7 +62,7 @@ def list_users(actor: Actor, *, agent: Agent | None = None, search: str = "") ->
 
 def named(text: str, person: str = "person") -> Exists:
     """A filter for rows whose `person` has the text in their id, name or address. It adds no join."""
-    return Exists(Person.objects.filter(holds(["key", "name", "email"], text), pk=OuterRef(person)))
+    return Exists(Person.objects.filter(contains(["key", "name", "email"], text), pk=OuterRef(person)))
 
 
 def find(workspace_id: int, user_id: str) -> Person | None:
@@ -70,7 +70,7 @@ def find(workspace_id: int, user_id: str) -> Person | None:
 
 
 def describe(person: Person) -> dict[str, Any]:
-    user = {"id": person.key, **{name: getattr(person, name) or None for name in _TEXT_FIELDS}}
+    user = {"id": person.key, **{name: getattr(person, name) or None for name in TEXT_FIELDS}}
     return {
         "user": user | {"created_at": person.created_at},
         "user_attributes": person.attributes,
@@ -87,7 +87,7 @@ def update_profile(*, actor: Actor, agent: Agent, user_id: str, data: Any) -> Sp
     person = space.person
     assert person is not None
     before = _values(describe(person))
-    for name in changes.user.model_fields_set.intersection(_TEXT_FIELDS):
+    for name in changes.user.model_fields_set.intersection(TEXT_FIELDS):
         setattr(person, name, getattr(changes.user, name) or "")
     person.created_at = changes.user.created_at or person.created_at
     for name, column in (("user_attributes", "attributes"), ("preferences", "preferences")):

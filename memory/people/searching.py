@@ -13,7 +13,7 @@ from agents.agents import get_agent, list_agents
 from agents.validation import Input, Slug, Text, parse
 from memory.models import Space
 from memory.people import profiles, spaces, visibility
-from memory.privacy.finding import holds
+from memory.people.matching import contains
 
 Kind = Literal["users", "conversations", "messages", "facts"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -63,7 +63,7 @@ def search(*, actor: Actor, data: Any) -> list[Matches]:
 
 def _newest(kind: Kind, shown: QuerySet[Any], query: Query) -> Matches:
     size, table = PAGE_SIZE if query.kind else GLIMPSE, shown.model._base_manager
-    match = profiles.named(query.q) if kind == "users" else holds(_COLUMNS[kind], query.q)
+    match = profiles.named(query.q) if kind == "users" else contains(_COLUMNS[kind], query.q)
     # As a join, SQLite would begin with the agents, and so find every match before it could sort them.
     matching = table.filter(match).filter(Exists(shown.filter(pk=OuterRef("pk"))))
     rest = matching.filter(pk__lt=query.before) if query.before else matching

@@ -26,7 +26,7 @@ def messages(agents: Sequence[Agent], ahead: timedelta = _NOW) -> QuerySet[Messa
 
 def facts(agents: Sequence[Agent], ahead: timedelta = _NOW) -> QuerySet[Fact]:
     """The current ones."""
-    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now() + ahead)
+    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now() + ahead) | KEPT
     retained = _retained(agents, "facts", "confirmed_at", ahead)
     return Fact.objects.filter(unexpired, retained, space__objected=False, valid_until=None)
 

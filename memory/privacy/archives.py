@@ -67,5 +67,9 @@ def withdraw(workspace_id: int, changed: QuerySet[Space]) -> int:
     return len(stale)
 
 
+def withdraw_of(workspace_id: int, space_id: int) -> None:
+    withdraw(workspace_id, Space.objects.filter(pk=space_id))
+
+
 def sweep() -> None:
     Archive.objects.filter(expires_at__lte=timezone.now()).delete()

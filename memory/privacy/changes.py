@@ -33,7 +33,7 @@ def announce(
 ) -> None:
     """Withdraw the user's archives, and tell the webhooks and the ledger. `messages` has ids by conversation."""
     agent, subject = space.agent, spaces.subject(space)
-    archives.withdraw(agent.workspace_id, Space.objects.filter(pk=space.pk))
+    archives.withdraw_of(agent.workspace_id, space.pk)
     named = {"user_id": space.user_id, **ids} | ({"fact_id": str(fact)} if fact else {})
     events.emit(agent.workspace_id, _EVENTS[action], subject=subject, agent=agent.slug, ids=named)
     digests = {

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 from agents.actors import Actor
 from agents.crypto import user_digest
 from agents.errors import Conflict, Invalid
-from agents.validation import AppId, Input, Text, Time, parse
+from agents.validation import AppId, Input, Text, Time, not_blank, parse
 from memory.jobs import queue
 from memory.models import Job, Measure, PrivacyRequest
 from memory.privacy import erasure, measures, requests
@@ -21,13 +21,7 @@ Kind, Status = PrivacyRequest.Kind, PrivacyRequest.Status
 _MOST_MONTHS = 2
 
 
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("This cannot be blank.")
-    return text.strip()
-
-
-Note = Annotated[Text, Field(max_length=2000), AfterValidator(_not_blank)]
+Note = Annotated[Text, Field(max_length=2000), AfterValidator(not_blank)]
 UserIds = Annotated[list[AppId], Field(max_length=100)]
 Check = Literal["signed_in", "email", "details", "document"]
 

@@ -1,14 +1,11 @@
 """Finding a person from what a request gives, which is often only an e-mail address."""
 
-import json
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import reduce
-from operator import or_
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count
 from pydantic import Field
 
 from agents import audit
@@ -17,6 +14,7 @@ from agents.errors import Invalid
 from agents.models import Agent
 from agents.validation import Input, Text, parse
 from memory.models import Conversation, Document, Fact, Message, Person, Space, Summary, Value
+from memory.people.matching import contains
 
 MOST = 100
 _ADDRESS = re.compile(r"(?:^|[<\s])(?:mailto:)?([^\s<>@:]+@[^\s<>@]+?)[>.,;]*(?:\s|$)", re.IGNORECASE)
@@ -56,18 +54,18 @@ def search(*, actor: Actor, data: Any) -> Found:
         raise Invalid.field("query", "This cannot be blank.")
     people = Person.objects.filter(workspace_id=actor.workspace_id, erasure=None)
     held = Space.objects.filter(agent__workspace=actor.workspace_id, erasure=None)
-    exact = set(people.filter(holds(["key", "email"], text, "iexact")).values_list("pk", flat=True)[: MOST + 1])
+    exact = set(people.filter(contains(["key", "email"], text, "iexact")).values_list("pk", flat=True)[: MOST + 1])
     places: dict[int, list[dict[str, Any]]] = defaultdict(list, {pk: [] for pk in exact})
     for where, columns in _PROFILE.items():
-        found = people.filter(holds(columns, text)).values_list("pk", flat=True)
+        found = people.filter(contains(columns, text)).values_list("pk", flat=True)
         for pk in {*found[: MOST + 1], *found.filter(pk__in=exact)}:
             places[pk].append({"where": where, "agent": None, "count": 1})
     for where, (model, columns) in _TEXTS.items():
-        rows = model._base_manager.filter(holds(columns, text), space__in=held.filter(person__isnull=False))
+        rows = model._base_manager.filter(contains(columns, text), space__in=held.filter(person__isnull=False))
         counts = rows.values_list("space__person", "space__agent__slug").annotate(count=Count("pk")).order_by("-count")
         for pk, agent, count in counts[: 10 * MOST]:
             places[pk].append({"where": where, "agent": None if agent == Agent.NOTES else agent, "count": count})
-    said = Message.objects.filter(holds(_TEXTS["messages"][1], text), space__in=held.filter(person=None))
+    said = Message.objects.filter(contains(_TEXTS["messages"][1], text), space__in=held.filter(person=None))
     anonymous = list(
         Conversation.objects.filter(pk__in=said.values("conversation")).select_related("agent")[: MOST + 1]
     )
@@ -98,10 +96,3 @@ def address_in(query: str) -> str:
     """The address alone, from a sender's line as it is pasted: Ada Quill <ada@example.com>. Else the whole text."""
     address = _ADDRESS.search(query)
     return address[1] if address else query.strip()
-
-
-def holds(columns: list[str], text: str, lookup: str = "icontains") -> Q:
-    # Outside ASCII, SQLite compares letter case exactly, and stores JSON with escapes.
-    forms = {text} if text.isascii() else {text, text.lower(), text.upper(), text.title(), text.capitalize()}
-    forms |= {json.dumps(form)[1:-1] for form in forms}
-    return reduce(or_, (Q(**{f"{column}__{lookup}": form}) for column in columns for form in sorted(forms)))

@@ -21,11 +21,11 @@ from memory.conversations import sessions
 from memory.conversations.appending import tombstone_digest
 from memory.facts import unlearning, withholding
 from memory.models import Conversation, Document, Fact, Job, LedgerMark, Message, PrivacyRequest, Space, Value
-from memory.people import spaces
+from memory.people import profiles, spaces
 from memory.privacy import archives, changes, erasing, erasure, forgetting, ledger, measures, requests
 from memory.privacy.ledger import Entry
 
-_NO_PROFILE = {"name": "", "email": "", "plan": "", "timezone": "", "language": "", "attributes": {}, "preferences": {}}
+_NO_PROFILE = {**dict.fromkeys(profiles.TEXT_FIELDS, ""), "attributes": {}, "preferences": {}}
 
 
 def replay() -> int:

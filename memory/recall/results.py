@@ -40,7 +40,8 @@ def load(space: Space, entry_ids: Sequence[int]) -> dict[int, Result]:
     rows = _texts(len(ids), cutoffs is not periods.NONE).rows(**ids)
     for pk, kind, key, uid, text, conversation, name, role, seconds, expires, *ages_from in rows:
         at, cutoff = datetime.fromtimestamp(seconds, UTC), due.get(kind, cutoffs.summaries)
-        if (cutoff is None or (ages_from[0] or at) > cutoff) and (expires is None or expires > timezone.now()):
+        unexpired = expires is None or space.kept or expires > timezone.now()
+        if unexpired and (cutoff is None or (ages_from[0] or at) > cutoff):
             speaker = name or (role or "").capitalize()
             found[pk] = Result(Kind(kind).name.lower(), key or str(uid), text, conversation, at, speaker)
     return found

@@ -186,7 +186,7 @@ def _remove(value: Value | None) -> Value:
         raise NotFound("There is no such key here.")
     if value.space:
         spaces.require_deletable(value.space)
-        archives.withdraw(value.workspace_id, Space.objects.filter(pk=value.space.pk))
+        archives.withdraw_of(value.workspace_id, value.space.pk)
     Value.objects.filter(pk=value.pk).delete()
     return value
 

@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 from celery import signals
-from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.core.management import CommandParser
 
@@ -28,7 +28,6 @@ class Command(ProcessCommand):
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Celery's warning about root advises a --uid option that this command does not have.
         warnings.filterwarnings("ignore", category=SecurityWarning)
-        warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
         signals.setup_logging.connect(_keep_our_logging)
         worker = app.Worker(
             hostname=f"{'-'.join(queues)}-{os.getpid()}@{socket.gethostname()}",

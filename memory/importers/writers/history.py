@@ -149,9 +149,7 @@ def _insert(conversation: Conversation, new: Sequence[Built]) -> None:
         for entry in own:
             entry.thread, entry.position = conversation.pk, message.position
     stored = Message.objects.bulk_create(each.message for each in new)
-    conversation.message_count += len(stored)
-    conversation.instruction_count += sum(message.instruction for message in stored)
-    conversation.token_count += sum(message.tokens for message in stored if not message.instruction)
+    appending.count(conversation, stored)
     conversation.save()
     if not conversation.run_key:
         entries.add(conversation.space, [entry for each in new for entry in each.entries])

@@ -1,3 +1,6 @@
+import select
+import socket
+
 import pytest
 
 from tests.api import work
@@ -180,3 +183,14 @@ def test_each_agent_has_its_own_conversation_ids(api):
     api.say(DOG)
     api.say("Hello", agent="sales", user="bo")
     assert [each["content"] for each in api.get("/agents/sales/conversations/c1")["messages"]] == ["Hello"]
+
+
+def test_no_image_is_fetched(api):
+    with socket.create_server(("127.0.0.1", 0)) as host:
+        image = {"type": "image_url", "image_url": {"url": f"http://127.0.0.1:{host.getsockname()[1]}/dog.png"}}
+        api.say({"role": "user", "content": [{"type": "text", "text": "I have a dog."}, image]}, flush=True)
+        work()
+        assert image in api.context(conversation_id="c1")["messages"][-1]["content"]
+        assert select.select([host], [], [], 0)[0] == []
+        with socket.create_connection(host.getsockname()):
+            assert select.select([host], [], [], 5)[0] == [host]

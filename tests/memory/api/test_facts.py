@@ -70,3 +70,19 @@ def test_a_fact_is_reached_only_through_its_own_user(api):
     with unchanged():
         for method in ("GET", "PATCH", "DELETE"):
             api.request(method, f"/agents/support/memory/users/bo/facts/{fact['id']}", expect=404)
+
+
+def test_having_and_being_are_two_facts(api, agent):
+    for text in ("I am a teacher", "I have a teacher", "The user has a teacher."):
+        api.post("/agents/support/memory/users/ada/facts", {"text": text})
+    assert [fact["text"] for fact in api.facts()] == ["I am a teacher", "I have a teacher"]
+
+
+def test_a_fact_does_not_expire_under_a_hold(api, agent):
+    path = "/agents/support/memory/users/ada/facts"
+    fact = api.post(path, {"text": "Keeps bees."})
+    api.put("/privacy/users/ada/hold")
+    api.patch(f"{path}/{fact['id']}", {"expires_at": "2000-01-01"})
+    assert (len(api.facts()), len(api.recall("bees"))) == (1, 1)
+    api.delete("/privacy/users/ada/hold")
+    assert (api.facts(), api.recall("bees")) == ([], [])

@@ -90,6 +90,28 @@ def test_of_users_who_race_for_a_conversation_one_wins_and_the_others_are_not_cr
     assert len(rest.get("/agents/support/memory/users?search=racer").json()["results"]) == 1
 
 
+def test_two_workspaces_that_write_at_once_under_the_same_ids_share_nothing(service):
+    clients = {name: service.client(name) for name in ("north", "south")}
+    for client in clients.values():
+        client.post("/agents", json={"id": "support", "memory": {"type": "hybrid"}}).raise_for_status()
+
+    def send(n):
+        name = [*clients][n % 2]
+        said = {"id": n // 2, "role": "user", "content": f"I keep {n} hives in the {name}."}
+        clients[name].post(
+            f"{CONVERSATIONS}/c1/messages", json={"user_id": "ada", "messages": [said]}
+        ).raise_for_status()
+
+    at_once(20, send)
+    for (own, client), other in zip(clients.items(), ("south", "north"), strict=True):
+        service.wait_idle(client)
+        export = client.get("/agents/support/memory/users/ada/export")
+        context = client.post("/agents/support/context", json={"user_id": "ada", "input": "Where are the hives?"})
+        assert (len(export.json()["messages"]), bool(export.json()["facts"])) == (10, True)
+        for reply in (export, context):
+            assert (own in reply.text, other in reply.text) == (True, False)
+
+
 def test_patches_at_once_lose_nothing(rest):
     path = "/agents/support/memory/users/patched"
     at_once(10, lambda n: rest.patch(path, json={"preferences": {str(n): n}}).raise_for_status())

@@ -39,7 +39,7 @@ def test_it_serves_itself_and_is_not_remembered(api, compaction, user):
     api.post(f"{PATH}/end", expect=202)
     assert remembered(api) == ([], [], False)
     assert SAID[-1] in str(api.context(conversation_id="step"))
-    assert api.get(PATH)["summary"]
+    assert "Earlier in this conversation" in str(api.context(conversation_id="step"))
     api.say(*SAID, flush=True)
     assert all(remembered(api))
 
