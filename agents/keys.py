@@ -30,6 +30,12 @@ def list_keys(actor: Actor) -> QuerySet[ApiKey]:
     return ApiKey.objects.filter(workspace_id=actor.workspace_id).order_by("-id")
 
 
+def get_key(actor: Actor, key_id: int) -> ApiKey:
+    if key := list_keys(actor).filter(pk=key_id).first():
+        return key
+    raise NotFound("There is no such key.")
+
+
 @transaction.atomic
 def create_key(*, actor: Actor, name: str, scopes: Sequence[str], agents: Sequence[str] = ()) -> tuple[ApiKey, str]:
     """The new key and its secret, which cannot be shown again. `agents` limits it to those slugs."""
@@ -50,9 +56,7 @@ def create_key(*, actor: Actor, name: str, scopes: Sequence[str], agents: Sequen
 
 @transaction.atomic
 def revoke_key(*, actor: Actor, key_id: int) -> ApiKey:
-    key = list_keys(actor).filter(pk=key_id).first()
-    if key is None:
-        raise NotFound("There is no such key.")
+    key = get_key(actor, key_id)
     _require_own(actor, key.scopes)
     if key.revoked_at is None:
         key.revoked_at = timezone.now()

@@ -220,6 +220,11 @@ class Agent(models.Model):
         return min(self.config.max_history_tokens, int(self.context_window * self.config.budget.history))
 
     @property
+    def definitions(self) -> set[Definition]:
+        """Those that are selected, under any tag."""
+        return set(filter(None, [self.agent_summary, self.conversation_summary, *self.fact_definitions.all()]))
+
+    @property
     def keeps_agent_summary(self) -> bool:
         return self.agent_summary_id is not None and self.config.enable_agent_summary
 

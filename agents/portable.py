@@ -50,8 +50,7 @@ def duplicate_agent(*, actor: Actor, slug: str, data: Any) -> Agent:
 
 
 def export_agent(agent: Agent) -> dict[str, Any]:
-    selected = {agent.agent_summary, agent.conversation_summary, *agent.fact_definitions.all()}
-    custom = sorted((each for each in selected if each and not each.read_only), key=lambda each: each.slug)
+    custom = sorted((each for each in agent.definitions if not each.read_only), key=lambda each: each.slug)
     return {
         "format": FORMAT,
         "format_version": 1,

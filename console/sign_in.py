@@ -3,6 +3,7 @@
 from typing import Any, NoReturn
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core import context
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.mfa import signals
 from allauth.mfa.adapter import DefaultMFAAdapter
@@ -10,6 +11,7 @@ from allauth.mfa.models import Authenticator
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialLogin
 from allauth.socialaccount.signals import social_account_added
+from cryptography.fernet import InvalidToken
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.contrib.auth.signals import user_logged_in
@@ -50,7 +52,13 @@ class SecondFactor(DefaultMFAAdapter):
         return crypto.encrypt(text)
 
     def decrypt(self, encrypted_text: str) -> str:
-        return crypto.decrypt(encrypted_text)
+        try:
+            return crypto.decrypt(encrypted_text)
+        except InvalidToken:
+            _turn_back(
+                context.request,
+                "Your second factor was stored under another MEMORY_SECRET_KEY. Ask for `memory-console resetpassword`.",
+            )
 
 
 class SingleSignOn(DefaultSocialAccountAdapter):

@@ -1,14 +1,33 @@
 from django.urls import include, path
 
 from console.operations import metrics
-from console.views import agents, audit, configuration, definitions, failures, keys, overview, sources
+from console.views import (
+    agents,
+    audit,
+    bulk,
+    configuration,
+    definitions,
+    failures,
+    keys,
+    overview,
+    portable,
+    search,
+    sources,
+)
 
 # No slug starts with an underscore, so `_new` can never hide an agent or a definition.
 urlpatterns = [
     path("", include("memory.api.urls")),
     path("metrics", metrics.view),
     path("", overview.overview, name="overview"),
-    path("", include("console.views.everyday_urls")),
+    path("search", search.search, name="search"),
+    path("users/export", bulk.export_users, name="users-bulk-export"),
+    path("users/delete", bulk.delete_users, name="users-bulk-delete"),
+    path("users/conversations/export", bulk.export_conversations, name="conversations-bulk-export"),
+    path("users/conversations/delete", bulk.delete_conversations, name="conversations-bulk-delete"),
+    path("agents/_import", portable.upload, name="agent-import"),
+    path("agents/<slug:agent>/duplicate", portable.duplicate, name="agent-duplicate"),
+    path("agents/<slug:agent>/export", portable.download, name="agent-export"),
     path("agents", agents.index, name="agents"),
     path("agents/_new", agents.create, name="agent-create"),
     path("agents/<slug:agent>", agents.edit, name="agent"),

@@ -31,13 +31,14 @@ class Step:
 
 
 def steps() -> list[Step]:
+    unhurried = 5 * settings.SWEEP_SECONDS
     return [
         Step(queue.sweep),
         Step(sessions.close_expired),
-        Step(reembedding.sweep),
-        Step(stores.sweep),
-        Step(ending.sweep),
-        Step(writing.sweep),
+        Step(reembedding.sweep, unhurried),
+        Step(stores.sweep, unhurried),
+        Step(ending.sweep, unhurried),
+        Step(writing.sweep, unhurried),
         Step(census.sweep, 60),
         Step(traces.sweep, settings.RETENTION_SWEEP_SECONDS),
         Step(retention.sweep, settings.RETENTION_SWEEP_SECONDS),

@@ -2,11 +2,10 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 from django import forms
-from django.utils.text import slugify
 
 from agents.models import Provider
 from agents.presets import PRESETS
-from console.forms.base import Described, ServiceForm
+from console.forms.base import Described, ServiceForm, id_or_slug
 from console.forms.fields import LongTextField
 from console.forms.providers import provider_choices
 
@@ -52,7 +51,7 @@ class NewAgentForm(_WithProvider):
     def values(self) -> dict[str, Any]:
         typed = self.cleaned_data
         return {
-            "id": typed["id"] or slugify(typed["name"])[:64],
+            "id": id_or_slug(typed["id"], typed["name"]),
             "name": typed["name"],
             "system_prompt": typed["system_prompt"],
             "provider": typed["provider"],

@@ -5,6 +5,7 @@ from typing import Any, Self, TypeVar
 
 from django import forms
 from django.http import HttpRequest
+from django.utils.text import slugify
 
 from agents.errors import Conflict, Invalid, Refused, TooLarge
 
@@ -56,3 +57,8 @@ class Described(str):
         described = super().__new__(cls, label)
         described.description = description
         return described
+
+
+def id_or_slug(typed: str, name: str) -> str:
+    """A form's id may be left empty, and is then made from the name."""
+    return typed or slugify(name)[:64]

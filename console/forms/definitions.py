@@ -1,9 +1,8 @@
 from typing import Any
 
 from django import forms
-from django.utils.text import slugify
 
-from console.forms.base import Described, ServiceForm
+from console.forms.base import Described, ServiceForm, id_or_slug
 from console.forms.fields import LongTextField
 
 _SPARE_ATTRIBUTE_ROWS = 2
@@ -86,4 +85,4 @@ class NewDefinitionForm(DefinitionForm):
 
     def values(self) -> dict[str, Any]:
         typed = self.cleaned_data
-        return super().values() | {"id": typed["id"] or slugify(typed["name"])[:64], "kind": typed["kind"]}
+        return super().values() | {"id": id_or_slug(typed["id"], typed["name"]), "kind": typed["kind"]}

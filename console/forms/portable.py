@@ -2,10 +2,9 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.utils.text import slugify
 
 from agents.errors import Invalid
-from console.forms.base import ServiceForm
+from console.forms.base import ServiceForm, id_or_slug
 from memory.decoding import parse_json
 
 
@@ -15,7 +14,7 @@ class DuplicateForm(ServiceForm):
 
     def values(self) -> dict[str, Any]:
         name = self.cleaned_data["name"]
-        return {"id": self.cleaned_data["id"] or slugify(name)[:64], "name": name}
+        return {"id": id_or_slug(self.cleaned_data["id"], name), "name": name}
 
 
 class ImportForm(ServiceForm):

@@ -1,11 +1,9 @@
 import json
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
 
-from agents.errors import TooLarge
-from console.forms.base import Result, ServiceForm
+from console.forms.base import ServiceForm
 from memory.models import Person
 from memory.people.profiles import TEXT_FIELDS
 
@@ -55,13 +53,6 @@ class ProfileForm(ServiceForm):
 
     def field_for(self, path: str) -> str:
         return super().field_for(path.removeprefix("user."))
-
-    def submit(self, write: Callable[[], Result]) -> Result | None:
-        try:
-            return super().submit(write)
-        except TooLarge as refusal:
-            self.add_error(None, refusal.message)
-            return None
 
 
 def _difference(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:

@@ -28,10 +28,9 @@ def write(path: Path, report: copying.Report) -> int:
     """The file appears whole or not at all. Returns the number of rows."""
     binding.check()
     live = connections[DEFAULT_DB_ALIAS]
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f"{path.name}.", suffix=".partial") as draft:
-        with copying.sqlite_file(
-            Path(draft.name), "backup", "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"
-        ) as copy:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{path.name}.partial-") as folder:
+        (draft := Path(folder, path.name)).touch(mode=0o600)
+        with copying.sqlite_file(draft, "backup", "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF") as copy:
             upgrade(copy.alias)
             with copy.constraint_checks_disabled(), transaction.atomic(copy.alias), copy.cursor() as cursor:
                 with copying.snapshot(live):
@@ -40,8 +39,9 @@ def write(path: Path, report: copying.Report) -> int:
                 extras = {"format_version": FORMAT_VERSION, "ledger": ledger.content(), **keys_in_files()}
                 cursor.execute("CREATE TABLE backup (name TEXT PRIMARY KEY, value BLOB)")
                 cursor.executemany("INSERT INTO backup VALUES (%s, %s)", list(extras.items()))
-        os.fsync(draft.fileno())
-        path.hardlink_to(draft.name)
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
+        draft.rename(path)
     return rows
 
 

@@ -106,9 +106,8 @@ def _ledger() -> Finding:
 
 
 def _workers(patience: float) -> Iterator[Finding]:
-    questions, deadline = {queue: uuid.uuid4().hex for queue in settings.QUEUE_THREADS}, time.monotonic() + patience
-    for queue, question in questions.items():
-        part = f"{queue} worker"
+    for queue in settings.QUEUE_THREADS:
+        part, question, deadline = f"{queue} worker", uuid.uuid4().hex, time.monotonic() + patience
         try:
             app.send_task("console.answer", args=[question], queue=queue)
         except (BrokerError, OSError) as error:

@@ -45,10 +45,12 @@ def restore(path: Path, *, replace: bool, new_ledger: bool, report: copying.Repo
         bound = LedgerBinding.objects.using(backup.alias).get()
         if not new_ledger:
             binding.require_ledger(bound)
-        if not LedgerBinding.objects.exists() and (bound.ledger == settings.LEDGER_ID or not ledger.content()):
+        if _keys_are_unused() and (bound.ledger == settings.LEDGER_ID or not ledger.content()):
             _adopt_keys(extras)
         binding.require_key(bound)
         ledger.merge(extras["ledger"])
+        if not new_ledger:
+            binding.require_whole_ledger()
         return _load(backup, "backup.restore", report)
 
 
@@ -77,10 +79,21 @@ def move(path: Path, report: copying.Report) -> Outcome:
     return outcome
 
 
+def _keys_are_unused() -> bool:
+    another_database = settings.SQLITE_FILE.exists() and connection.settings_dict["NAME"] != str(settings.SQLITE_FILE)
+    return not (another_database or LedgerBinding.objects.exists())
+
+
 def _adopt_keys(extras: dict[str, bytes]) -> None:
-    """On a new machine, in place of the keys that this very command has just made."""
-    for name in backups.keys_in_files().keys() & extras.keys():
-        (settings.DATA_DIR / backups.KEY_FILES[name]).write_bytes(extras[name])
+    """On a new machine, in place of the keys that were made as the command started."""
+    for name, own in backups.keys_in_files().items():
+        if extras.get(name, own) == own:
+            continue
+        file = settings.DATA_DIR / backups.KEY_FILES[name]
+        # Kept, in case a database on some server uses it after all.
+        file.rename(f"{file}.replaced-{timezone.now():%Y%m%dT%H%M%S}")
+        file.touch(mode=0o600)
+        file.write_bytes(extras[name])
         setattr(settings, name, extras[name].decode())
 
 

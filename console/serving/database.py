@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
+from django.core.management.commands.migrate import Command as MigrateCommand
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
@@ -17,14 +18,20 @@ _MIGRATION_LOCK = 0x6D656D6F
 
 
 def migrate() -> None:
-    # `createkey` is often run while `serve` is still starting, and only one of them may create the tables.
-    with _opening(), _alone():
+    with migrating():
         upgrade(DEFAULT_DB_ALIAS)
+
+
+@contextmanager
+def migrating() -> Iterator[None]:
+    """`createkey` is often run while `serve` is still starting, and only one of them may create the tables."""
+    with _opening(), _alone():
+        yield
 
 
 def upgrade(alias: str) -> None:
     if is_behind(alias):
-        call_command("migrate", database=alias, interactive=False, verbosity=0)
+        call_command(MigrateCommand(), database=alias, interactive=False, verbosity=0)
 
 
 def require_migrated() -> None:

@@ -13,11 +13,11 @@ from django.views.decorators.http import require_POST
 from agents import audit, collections
 from agents.errors import Conflict, Invalid, NotFound, TooLarge
 from agents.models import Collection
-from agents.validation import clean, parse
+from agents.validation import parse
 from console.access import ConsoleRequest, console_view
 from console.forms.base import ServiceForm
 from console.forms.collections import CollectionForm, NoteForm, SearchForm
-from console.views.paging import page_of
+from console.views.paging import page_of, typed_words
 from memory.api import uploads
 from memory.collections import documents, search, stores
 from memory.people import spaces
@@ -46,7 +46,7 @@ def show(request: ConsoleRequest, collection: str) -> HttpResponse:
         if not refused:
             return redirect("collection", collection)
     listed = documents.visible(found).order_by("-id")
-    if words := clean(request.GET.get("q", "")).strip():
+    if words := typed_words(request):
         listed = listed.filter(Q(key__icontains=words) | Q(title__icontains=words))
     page = page_of(request, listed)
     context = {"collection": found, "page": page, "refused": refused, "progress": stores.progress(found)}

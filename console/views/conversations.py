@@ -7,11 +7,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from agents import agents
-from agents.validation import clean
 from console.access import ConsoleRequest, console_view
 from console.forms.base import ServiceForm
 from console.views import lookups
-from console.views.paging import UNSHOWN, page_of
+from console.views.paging import UNSHOWN, page_of, typed_words
 from console.views.sections import section, summary_versions
 from memory.conversations import planning, reading, sessions
 from memory.models import Conversation, Extract, Job
@@ -29,7 +28,7 @@ def of_agent(request: ConsoleRequest, agent: str) -> HttpResponse:
     found = reading.visible(owner).order_by("-active_at", "-id")
     if state := next((each for each in sessions.STATES if each == request.GET.get("state")), None):
         found = found.filter(sessions.in_state(owner, state))
-    if search := clean(request.GET.get("q", "")).strip():
+    if search := typed_words(request):
         found = found.filter(
             contains(["key", "space__person__key", "space__person__name", "space__person__email"], search)
         )

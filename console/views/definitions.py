@@ -13,10 +13,7 @@ from console.forms.trials import TrialForm
 
 @console_view
 def index(request: ConsoleRequest) -> HttpResponse:
-    selections = [
-        {agent.agent_summary, agent.conversation_summary, *agent.fact_definitions.all()}
-        for agent in agents.with_sources(agents.list_agents(request.actor))
-    ]
+    selections = [agent.definitions for agent in agents.with_sources(agents.list_agents(request.actor))]
     rows = [
         (definition, sum(definition in selection for selection in selections))
         for definition in definitions.list_definitions(request.actor)

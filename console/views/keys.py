@@ -6,7 +6,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from agents import agents, keys
-from agents.errors import NotFound
 from agents.models import ApiKey
 from console.access import ConsoleRequest, console_view
 from console.forms.keys import KeyForm
@@ -36,9 +35,7 @@ def revoke(request: ConsoleRequest, key_id: int) -> HttpResponse:
         revoked = keys.revoke_key(actor=request.actor, key_id=key_id)
         messages.success(request, f"Revoked {revoked.name}.")
         return redirect("keys")
-    if not (key := keys.list_keys(request.actor).filter(pk=key_id).first()):
-        raise NotFound("There is no such key.")
-    return render(request, "keys/revoke.html", {"key": key})
+    return render(request, "keys/revoke.html", {"key": keys.get_key(request.actor, key_id)})
 
 
 def _first_call(request: ConsoleRequest, key: ApiKey, secret: str) -> str | None:

@@ -7,6 +7,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from agents.validation import clean
+
 PAGE_SIZE = 25
 # What a row of a list does not show of its user, and takes longest to read.
 UNSHOWN = (
@@ -59,3 +61,8 @@ def page_of(request: HttpRequest, found: QuerySet[Any]) -> Page:
 def whole_number(text: str) -> int:
     """0 for anything that is not one, or is too long for a row id."""
     return int(text) if text.isdecimal() and len(text) < 17 else 0
+
+
+def typed_words(request: HttpRequest) -> str:
+    """What is in a list's filter box."""
+    return str(clean(request.GET.get("q", ""))).strip()

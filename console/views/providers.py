@@ -82,14 +82,14 @@ def _editor(request: ConsoleRequest, provider: Provider, form: ProviderForm, **m
 
 @console_view
 def delete(request: ConsoleRequest, provider: str) -> HttpResponse:
-    found, status = providers.get_provider(request.actor, provider), 200
+    found, refused = providers.get_provider(request.actor, provider), None
     if request.method == "POST":
         try:
             providers.delete_provider(actor=request.actor, slug=provider)
         except Conflict as refusal:
-            status = refusal.status
+            refused = refusal.message
         else:
             messages.success(request, f"Deleted {provider}.")
             return redirect("providers")
-    context = {"provider": found, "agents": providers.used_by(found)}
-    return render(request, "providers/delete.html", context, status=status)
+    context = {"provider": found, "agents": providers.used_by(found), "refused": refused}
+    return render(request, "providers/delete.html", context, status=409 if refused else 200)

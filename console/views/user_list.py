@@ -7,9 +7,8 @@ from django.shortcuts import render
 from agents import agents
 from agents.models import Agent
 from agents.prepared import id_params, padded_ids, prepared
-from agents.validation import clean
 from console.access import ConsoleRequest, console_view
-from console.views.paging import page_of
+from console.views.paging import page_of, typed_words
 from memory.models import Space
 from memory.people import profiles
 
@@ -31,7 +30,7 @@ def of_agent(request: ConsoleRequest, agent: str) -> HttpResponse:
 def _results(request: ConsoleRequest, owners: list[Agent]) -> dict[str, object]:
     """The page is cut from ids alone. With no table joined, the database reads only each agent's newest."""
     found = Space.objects.filter(agent__in=owners, erasure=None).exclude(person=None)
-    if search := clean(request.GET.get("q", "")).strip():
+    if search := typed_words(request):
         found = found.filter(profiles.named(search))
     page = page_of(request, found.order_by("-active_at", "-id").values_list("pk", flat=True))
     ids, by_id = padded_ids(page.rows), {agent.pk: agent for agent in owners}

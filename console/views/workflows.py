@@ -10,11 +10,11 @@ from django.shortcuts import redirect, render
 from agents import agents, audit, collections
 from agents.configuration import MemoryConfig
 from agents.errors import NotFound
-from agents.validation import clean, parse
+from agents.validation import parse
 from console.access import ConsoleRequest, console_view
 from console.forms.base import ServiceForm
 from console.forms.workflows import KnowledgeForm, TraceForm
-from console.views.paging import UNSHOWN, page_of
+from console.views.paging import UNSHOWN, page_of, typed_words
 from memory.models import Conversation, Trace
 from memory.people import spaces
 from memory.state import ending, reading, runs, writing
@@ -38,7 +38,7 @@ def knowledge(request: ConsoleRequest, agent: str) -> HttpResponse:
 @console_view
 def run_list(request: ConsoleRequest) -> HttpResponse:
     found = runs.list_runs(request.actor).order_by("-id")
-    if words := _words(request):
+    if words := typed_words(request):
         found = found.filter(Q(key__icontains=words) | Q(workflow__icontains=words))
     return render(request, "workflows/runs.html", {"page": page_of(request, found)})
 
@@ -68,7 +68,7 @@ def run(request: ConsoleRequest, run_id: int) -> HttpResponse:
 @console_view
 def state(request: ConsoleRequest) -> HttpResponse:
     found = reading.of_workspace(request.actor).defer("value", *UNSHOWN).order_by("-updated_at")
-    if words := _words(request):
+    if words := typed_words(request):
         named = Q(key__icontains=words) | Q(namespace__icontains=words) | Q(writer__icontains=words)
         found = found.filter(named | Q(workflow__icontains=words) | Q(run__key__icontains=words))
     types = ("persistent", *runs.IN_RUN)
@@ -103,7 +103,3 @@ def trace_list(request: ConsoleRequest) -> HttpResponse:
     ids = dict(runs.list_runs(request.actor).filter(key__in={each.run_key for each in page}).values_list("key", "pk"))
     context = {"form": form, "page": page, "rows": [(trace, ids.get(trace.run_key)) for trace in page]}
     return render(request, "workflows/traces.html", context, status=form.status)
-
-
-def _words(request: ConsoleRequest) -> str:
-    return str(clean(request.GET.get("q", ""))).strip()

@@ -1,11 +1,13 @@
 """Storing messages."""
 
+import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 from pydantic import Field
 
@@ -19,6 +21,9 @@ from memory.models import Conversation, Message, Tombstone
 from memory.people import spaces
 from memory.recall import entries
 from memory.state import runs
+
+# SQLite's writers poll for its lock, ever more slowly, so under load the longest waiter is the last to get it.
+_sqlite_line = threading.Lock()
 
 
 class NewMessages(Input):
@@ -46,11 +51,13 @@ def append(*, agent: Agent, conversation_id: str, data: Any) -> list[Stored]:
     now = timezone.now()
     built = [messages.build(sent, config=agent.config, now=now) for sent in request.messages]
     named = [sent.id for sent in request.messages if sent.id is not None]
-    try:
-        return _store(agent, key, request, built, named, now)
-    except IntegrityError:
-        # Another request created the conversation first. Now there is a row to wait on.
-        return _store(agent, key, request, built, named, now)
+    # A caller's open transaction has SQLite's lock already, and must not wait behind those who wait for it.
+    with _sqlite_line if connection.vendor == "sqlite" and not connection.in_atomic_block else nullcontext():
+        try:
+            return _store(agent, key, request, built, named, now)
+        except IntegrityError:
+            # Another request created the conversation first. Now there is a row to wait on.
+            return _store(agent, key, request, built, named, now)
 
 
 def tombstone_digest(agent: Agent, conversation_key: str, message_key: str) -> str:

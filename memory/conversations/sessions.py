@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Literal, get_args
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agents import audit
@@ -12,10 +12,11 @@ from agents.actors import Actor
 from agents.configuration import SessionSettings
 from agents.errors import Conflict, NotFound
 from agents.models import Agent
+from agents.prepared import Param, prepared
 from agents.validation import parse_id
 from memory.conversations import planning
 from memory.jobs import queue
-from memory.models import Conversation, Job
+from memory.models import Conversation, Job, Space
 from memory.people import spaces
 
 State = Literal["active", "idle", "expired", "terminated"]
@@ -48,13 +49,23 @@ def in_state(agent: Agent, wanted: State) -> Q:
 
 def lock(agent: Agent, key: str) -> Conversation | None:
     """The conversation as it is now, with its space locked."""
-    while space := spaces.locking().filter(conversations__agent=agent, conversations__key=key).first():
+    while space := _locking_space().first(agent=agent.pk, key=key):
         # While we waited for the lock, the conversation may have been forgotten or given a user.
-        if conversation := Conversation.objects.filter(agent=agent, key=key, space=space).first():
+        if conversation := _in_space().first(agent=agent.pk, key=key, space=space.pk):
             conversation.space = space
             conversation.agent = space.agent = agent
             return conversation
     return None
+
+
+@prepared
+def _locking_space() -> QuerySet[Space]:
+    return spaces.locking().filter(conversations__agent=Param("agent"), conversations__key=Param("key"))
+
+
+@prepared
+def _in_space() -> QuerySet[Conversation]:
+    return Conversation.objects.filter(agent=Param("agent"), key=Param("key"), space=Param("space"))
 
 
 def get_locked(agent: Agent, key: str) -> Conversation:

@@ -20,6 +20,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agents.models import Collection
+from agents.prepared import Param, prepared
 from memory.collections.indexing import index_store
 from memory.conversations.discarding import discard_messages
 from memory.extraction.job import extract_facts
@@ -62,7 +63,7 @@ def run_lane(job_id: int) -> None:
     deadline = time.monotonic() + _TURN_SECONDS
     while job := _claim(job_id):
         _run(job)
-        head = Job.objects.filter(lane=job.lane, state__in=queue.IN_LINE).order_by("id").first()
+        head = _head().first(lane=job.lane)
         if head and head.run_at <= timezone.now():
             if time.monotonic() <= deadline:
                 job_id = head.pk
@@ -83,8 +84,24 @@ def _claim(job_id: int) -> Job | None:
     claimable = Job.objects.filter(~Exists(in_the_way), pk=job_id, state__in=queue.IN_LINE, run_at__lte=now)
     if not claimable.update(state=Job.State.RUNNING, lease=lease, run_at=_lease_end(), resend_at=now):
         return None
+    job = _with_its_subjects().first(id=job_id)
+    return job if job and job.lease == lease else None
+
+
+@prepared
+def _with_its_subjects() -> QuerySet[Job]:
     related = ("space__agent__provider", "space__person", "conversation", "segment", "request", "delivery", "source")
-    return Job.objects.select_related(*related).filter(pk=job_id, lease=lease).first()
+    return Job.objects.select_related(*related).filter(pk=Param("id"))
+
+
+@prepared
+def _head() -> QuerySet[Job]:
+    return Job.objects.filter(lane=Param("lane"), state__in=queue.IN_LINE).order_by("id")[:1]
+
+
+@prepared
+def _locking_space() -> QuerySet[Space]:
+    return spaces.locking().filter(pk=Param("id"), generation=Param("generation"))
 
 
 def _run(job: Job) -> None:
@@ -130,7 +147,7 @@ def _land(job: Job, landing: Landing) -> None:
 
 
 def _lock_unchanged(job: Job, seen: Space) -> bool:
-    locked = spaces.locking().filter(pk=seen.pk, generation=seen.generation).first()
+    locked = _locking_space().first(id=seen.pk, generation=seen.generation)
     if locked:
         locked.agent = seen.agent
         job.space = locked

@@ -48,6 +48,14 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="LedgerBinding",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("ledger", models.CharField(max_length=64)),
+                ("key_check", models.CharField(max_length=64)),
+            ],
+        ),
+        migrations.CreateModel(
             name="LedgerMark",
             fields=[
                 ("uid", models.UUIDField(primary_key=True, serialize=False)),

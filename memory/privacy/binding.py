@@ -7,7 +7,8 @@ not recognise holds and objections. Neither would show, so neither may start.
 from django.conf import settings
 
 from agents.crypto import digest
-from memory.models import LedgerBinding
+from memory.models import LedgerBinding, LedgerMark
+from memory.privacy import ledger
 
 
 class Mismatch(Exception):
@@ -23,6 +24,15 @@ def check() -> None:
     bound, _ = LedgerBinding.objects.get_or_create(pk=1, defaults=current())
     require_key(bound)
     require_ledger(bound)
+    require_whole_ledger()
+
+
+def require_whole_ledger() -> None:
+    if lost := ledger.lost():
+        raise Mismatch(
+            f"{ledger.path()} has lost {len(lost):,} of its entries, so erasures could be missed. Put back its newest "
+            "copy. If there is none, run `replay` or `restore` with --new-ledger."
+        )
 
 
 def require_key(bound: LedgerBinding) -> None:
@@ -42,3 +52,5 @@ def require_ledger(bound: LedgerBinding) -> None:
 
 def renew() -> None:
     LedgerBinding.objects.update_or_create(pk=1, defaults=current())
+    for uid in ledger.lost():
+        LedgerMark.objects.filter(uid=uid).delete()

@@ -93,9 +93,19 @@ def record(workspace_id: int, action: Action, **fields: Any) -> None:
 
 def missing() -> Iterator[Entry]:
     """The entries that this database has not taken in, oldest first."""
+    taken = set(LedgerMark.objects.values_list("uid", flat=True))
+    return (entry for entry in _entries() if entry.id not in taken)
+
+
+def lost() -> set[uuid.UUID]:
+    """The entries that this database has taken in and the file no longer has."""
+    # The marks first: each one's line was written before it was committed.
+    return set(LedgerMark.objects.values_list("uid", flat=True)) - {entry.id for entry in _entries()}
+
+
+def _entries() -> Iterator[Entry]:
     if not path().exists():
         return
-    taken = set(LedgerMark.objects.values_list("uid", flat=True))
     with path().open("rb") as file:
         for number, line in enumerate(file, 1):
             # A line that was cut off was never acknowledged.
@@ -108,8 +118,7 @@ def missing() -> Iterator[Entry]:
                     f"Line {number} of {path()} is damaged, or from a newer release. It may record an erasure, so "
                     "the service does not start without it. Mend it from a copy of the ledger."
                 ) from None
-            if entry.id not in taken:
-                yield entry
+            yield entry
 
 
 def content() -> bytes:

@@ -15,7 +15,7 @@ def names():
     """Commands with their options, settings, and each migration with a hash of its text."""
     found = re.findall(r'env\.\w+\(\s*"(\w+)"', (ROOT / "console/settings.py").read_text())
     for name, app in get_commands().items():
-        if app == "console":
+        if app == "console" and name != "migrate":  # Its options are Django's.
             actions = load_command_class(app, name).create_parser("", name)._actions
             found += [f"{name} {option}" for action in actions for option in action.option_strings or [action.dest]]
     for file in ROOT.glob("*/migrations/0*.py"):

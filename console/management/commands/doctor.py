@@ -10,7 +10,7 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--wait", type=float, default=10, help="seconds to wait for the workers (default: 10)")
+        parser.add_argument("--wait", type=float, default=10, help="seconds to wait for each worker (default: 10)")
         parser.add_argument("--skip-providers", action="store_true", help="do not make a small call to each provider")
 
     def handle(self, *, wait: float, skip_providers: bool, **options: Any) -> None:

@@ -37,15 +37,16 @@ def _own_steps() -> list[schedule.Step]:
 
 def _sweep(steps: list[schedule.Step], failing: bool) -> bool:
     """Returns whether it failed. An outage is logged when it begins and when it ends."""
-    try:
-        for step in steps:
+    failed = False
+    # One step that keeps failing must not keep retention, say, from running.
+    for step in steps:
+        try:
             step.run_if_due()
-    except Exception:
-        if not failing:
-            logger.exception("The sweep failed, and is tried again until it works")
-        return True
-    finally:
-        close_old_connections()
-    if failing:
+        except Exception:
+            if not (failing or failed):
+                logger.exception("The sweep failed, and is tried again until it works")
+            failed = True
+    close_old_connections()
+    if failing and not failed:
         logger.info("The sweep works again")
-    return False
+    return failed

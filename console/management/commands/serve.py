@@ -1,3 +1,5 @@
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from typing import Any
 
 from django.conf import settings
@@ -22,7 +24,9 @@ class Command(BaseCommand):
         address = Address(host, port)
         address.free_ip()
         self._say(f"Starting Memory Console. Its data folder is {settings.DATA_DIR}")
-        migrate()
+        # In a process of its own, so that this one does not keep the memory that migrations take.
+        with ProcessPoolExecutor(1, get_context("fork")) as aside:
+            aside.submit(migrate).result()
         ensure_workspace(slug="default")
         replay_ledger()
         if demo:

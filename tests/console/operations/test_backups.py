@@ -116,6 +116,17 @@ def test_a_lost_ledger_has_to_be_admitted_and_another_installation_keeps_its_key
         used.close()
 
 
+def test_a_ledger_that_has_lost_lines_stops_a_start_and_a_restore(served, backed_up):
+    ledger = served.data_dir / "ledger" / "ledger.jsonl"
+    whole = ledger.read_bytes()
+    ledger.write_bytes(b"")
+    try:
+        for command in (["scheduler"], ["restore", backed_up[1], "--replace"]):
+            assert "has lost 1 of its entries" in served.run(*command).stderr
+    finally:
+        ledger.write_bytes(whole)
+
+
 def test_a_file_that_is_no_backup_of_this_release_changes_nothing(served, backed_up, tmp_path):
     api, file, _ = backed_up
     (tmp_path / "cut").write_bytes(file.read_bytes()[:200_000])
