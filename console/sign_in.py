@@ -57,7 +57,7 @@ class SecondFactor(DefaultMFAAdapter):
         except InvalidToken:
             _turn_back(
                 context.request,
-                "Your second factor was stored under another MEMORY_SECRET_KEY. Ask for `memory-console resetpassword`.",
+                "Your second factor was stored under another secret key. Ask for `memory-console resetpassword`.",
             )
 
 
