@@ -116,6 +116,13 @@ def within_limit(sent: Any) -> Any:
     if isinstance(sent, list) and len(sent) > settings.MAX_MESSAGES:
         problem = f"A request may hold at most {settings.MAX_MESSAGES:,} messages; this one has {len(sent):,}."
         raise TooLarge(problem, {"messages": [problem]})
+    for index, message in enumerate(sent if isinstance(sent, list) else ()):
+        # Millions of small parts would take seconds to read. This is never more than `check_size` counts.
+        nested = (
+            [part for part in message.values() if isinstance(part, list | dict)] if isinstance(message, dict) else []
+        )
+        if nested and len(json.dumps(nested, ensure_ascii=False)) > settings.MAX_MESSAGE_BYTES:
+            raise _too_large(f"messages.{index}")
     return sent
 
 
@@ -124,8 +131,12 @@ def check_size(message: ChatMessage, path: str) -> None:
     content = rest.pop("content") if isinstance(rest.get("content"), str) else ""
     others = json.dumps([rest, message.metadata], ensure_ascii=False) if rest or message.metadata else ""
     if len(content.encode()) + len(others.encode()) > settings.MAX_MESSAGE_BYTES:
-        problem = f"A message may hold at most {settings.MAX_MESSAGE_BYTES:,} bytes."
-        raise TooLarge(f"{path}: {problem}", {path: [problem]})
+        raise _too_large(path)
+
+
+def _too_large(path: str) -> TooLarge:
+    problem = f"A message may hold at most {settings.MAX_MESSAGE_BYTES:,} bytes."
+    return TooLarge(f"{path}: {problem}", {path: [problem]})
 
 
 def build(sent: ChatMessage, *, config: Configuration, now: datetime) -> Message:

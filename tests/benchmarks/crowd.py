@@ -17,6 +17,7 @@ def fill(workspace, users):
     from agents.actors import Actor
     from agents.models import AuditEntry
     from memory import models as m
+    from memory.privacy import ledger
     from memory.webhooks import endpoints
 
     actor, now = Actor.system(workspace.pk), timezone.now()
@@ -142,7 +143,8 @@ def fill(workspace, users):
             closed_at=lambda n: at(n) if n % 10 else None,
         )
         _copies(m.Measure(**own, kind="hold", active=True), hundredth, subject=digest, changed_at=at)
-        _copies(m.LedgerMark(), hundredth, uid=lambda n: uuid.uuid4())
+        for number in range(hundredth):
+            ledger.record(workspace.pk, "hold", subjects=[digest(number)], active=True)
         _copies(
             m.Delivery(webhook=hook, event="user.erased", state="delivered", give_up_at=later),
             hundredth,
