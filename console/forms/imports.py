@@ -35,7 +35,7 @@ class UploadForm(ServiceForm):
     def __init__(self, *args: Any, actor: Actor, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         agents = list_agents(actor).values_list("slug", "name")
-        self.fields["agent"].choices = [("", "The ones that an export names"), *agents]  # type: ignore[attr-defined]
+        self.fields["agent"].choices = [("", "Those that an export names, or else the only one"), *agents]  # type: ignore[attr-defined]
 
     def body(self) -> dict[str, Any]:
         return {name: value for name, value in self.cleaned_data.items() if value and name != "file"}

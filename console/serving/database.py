@@ -1,6 +1,7 @@
 """Brings the database up to date before a command uses it."""
 
 import fcntl
+import multiprocessing
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -20,6 +21,22 @@ _MIGRATION_LOCK = 0x6D656D6F
 def migrate() -> None:
     with migrating():
         upgrade(DEFAULT_DB_ALIAS)
+
+
+def migrate_aside() -> None:
+    """In a process of its own, so that one which runs for months does not keep the memory that migrations take."""
+
+    def attempt() -> None:
+        try:
+            migrate()
+        except CommandError:
+            sys.exit(1)
+
+    process = multiprocessing.get_context("fork").Process(target=attempt)
+    process.start()
+    process.join()
+    if process.exitcode:
+        migrate()  # It fails again, here, with the reason.
 
 
 @contextmanager

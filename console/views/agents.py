@@ -18,7 +18,7 @@ def index(request: ConsoleRequest) -> HttpResponse:
 def create(request: ConsoleRequest) -> HttpResponse:
     form = NewAgentForm.of(request, providers=providers.list_providers(request.actor))
     if agent := form.submit(lambda: agents.create_agent(actor=request.actor, data=form.values())):
-        messages.success(request, f"Created {agent.name}.")
+        messages.success(request, f"Created {agent.name}. Try it in the Playground, then Connect your app.")
         return redirect("agent-sources", agent.slug)
     return render(request, "agents/create.html", {"form": form}, status=form.status)
 

@@ -74,7 +74,7 @@ def upload(*, actor: Actor, file: IO[bytes], data: Any) -> Import:
     )
     with closing(cast(Generator[Any], opened.rows(source.format, staging.defaults_of(source)))) as rows:
         next(rows, None)
-    _check_options(actor, source)
+    _settle_options(actor, source)
     with transaction.atomic():
         source.save()
         audit.record(actor, "import.upload", source.agent_slug, id=str(source.uid), format=source.format)
@@ -157,12 +157,14 @@ def missing(actor: Actor, source: Import) -> dict[str, list[str]]:
     }
 
 
-def _check_options(actor: Actor, source: Import) -> None:
+def _settle_options(actor: Actor, source: Import) -> None:
     is_export = source.format == Import.Format.EXPORT
     if is_export and source.user_id:
         raise Invalid.field("user_id", "An export names its own users. Leave this empty.")
     if not (is_export or source.agent_slug):
-        raise Invalid.field("agent", "Say which agent is to remember this. Only an export names its own.")
+        if len(slugs := list_agents(actor).values_list("slug", flat=True)[:2]) != 1:
+            raise Invalid.field("agent", "Say which agent is to remember this. Only an export names its own.")
+        source.agent_slug = slugs[0]
     if source.agent_slug and not list_agents(actor).filter(slug=source.agent_slug).exists():
         raise Invalid.field("agent", "This workspace has no such agent.")
 

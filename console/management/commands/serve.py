@@ -1,5 +1,3 @@
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from typing import Any
 
 from django.conf import settings
@@ -8,7 +6,7 @@ from django.core.management import BaseCommand, CommandParser
 from agents.members import setup_token
 from agents.workspaces import ensure_workspace
 from console.serving.address import Address
-from console.serving.database import disconnect, migrate, replay_ledger
+from console.serving.database import disconnect, migrate_aside, replay_ledger
 from console.serving.supervisor import Child, supervise
 
 
@@ -24,9 +22,7 @@ class Command(BaseCommand):
         address = Address(host, port)
         address.free_ip()
         self._say(f"Starting Memory Console. Its data folder is {settings.DATA_DIR}")
-        # In a process of its own, so that this one does not keep the memory that migrations take.
-        with ProcessPoolExecutor(1, get_context("fork")) as aside:
-            aside.submit(migrate).result()
+        migrate_aside()
         ensure_workspace(slug="default")
         replay_ledger()
         if demo:

@@ -11,7 +11,7 @@ from memory.importers import times
 from memory.importers.formats.json_stream import NumberGuard
 from memory.models import Conversation, Document, Person
 from tests.api import work
-from tests.memory.importers.conftest import HEADER, ready, run, said
+from tests.memory.importers.conftest import HEADER, ready, run, said, upload
 
 pytestmark = pytest.mark.usefixtures("agent")
 
@@ -129,3 +129,10 @@ def test_exported_conversations_get_their_facts_and_one_with_no_user_stops_no_ot
     outsider_api.post("/agents/support/conversations/c1/flush", expect=202)
     work()
     assert [fact["text"] for fact in outsider_api.facts()] == [fact["text"] for fact in api.facts()] != []
+
+
+def test_a_log_needs_an_agent_only_where_there_is_a_choice(api):
+    log = HEADER + "ada,c1,user,Hello,\n"
+    assert run(api, log, agent=None)["agents"] == ["support"]
+    api.post("/agents", {"id": "sales"})
+    assert "which agent" in upload(api, log, expect=400, agent=None)

@@ -165,7 +165,6 @@ def test_a_line_may_be_a_whole_conversation_with_tool_calls(api):
         ("who,what\nada,Hello\n", {}, "`role` and `content`"),
         ("role,content\nuser,Hello\n", {}, "`user_id` column"),
         ("user,role,content,Content\n", {}, "two columns"),
-        (CLEAN, {"agent": ""}, "which agent"),
         (CLEAN, {"agent": "sales"}, "no such agent"),
         (CLEAN, {"timezone": "Mars"}, "IANA"),
         (sample("conversations.json"), {}, "whose"),
