@@ -79,6 +79,7 @@ def operation(
     returns: Any = None,
     status: int = 200,
     shows_stored: bool = False,
+    or_empty: int | None = None,
     media: str = "application/json",
     sent_as: str = "application/json",
     fails_with: type[BaseModel] = shapes.Failure,
@@ -86,7 +87,10 @@ def operation(
     """Declares a handler's scope, which `Endpoint` enforces, and describes it in the schema. None is any key.
 
     `shows_stored` marks a write whose reply holds more than was sent. A key that may not read gets 204 in its place.
+    `or_empty` is any other status that comes with no body.
     """
+
+    empty = 204 if shows_stored else or_empty
 
     def declare(handler: Handler) -> Handler:
         vars(handler).update(operation_name=name, scope=scope, takes_body=bool(body), takes_query=bool(query))
@@ -96,7 +100,7 @@ def operation(
             description=f"{handler.__doc__ or ''}\n\nScope: {f'`{scope}`' if scope else 'any'}.".strip(),
             request={sent_as: body} if body else None,
             parameters=_parameters(query) if query else [],
-            responses={(status, media): returns, **({204: None} if shows_stored else {}), "default": fails_with},
+            responses={(status, media): returns, **({empty: None} if empty else {}), "default": fails_with},
         )
         return described(handler)
 

@@ -43,7 +43,9 @@ def is_installed() -> bool:
 
 
 class Mcp(Endpoint):
-    @operation("call_mcp", scope=None, body=RpcMessage, returns=OpenApiTypes.OBJECT, fails_with=RpcFailure)
+    @operation(
+        "call_mcp", scope=None, body=RpcMessage, returns=OpenApiTypes.OBJECT, fails_with=RpcFailure, or_empty=202
+    )
     def post(self, request: Request, agent: str, user: str) -> HttpResponse:
         """For MCP clients. The tools `recall` and `get_context` need `read`; `remember` and `forget` need `write`."""
         connection = Connection(self.actor, self.agent(agent), parse_id(user, "user_id"))
@@ -54,7 +56,8 @@ class Mcp(Endpoint):
         from memory.mcp import server
 
         answer = server.answer(connection, message, request.headers, self._explain)
-        return HttpResponse(answer.content, status=answer.status_code, content_type="application/json")
+        kind = "application/json" if answer.content else "text/plain"
+        return HttpResponse(answer.content, status=answer.status_code, content_type=kind)
 
     def _explain(self, error: Exception) -> str:
         return str(json.loads(errors.handle(error, {"view": self}).content)["error"]["message"])

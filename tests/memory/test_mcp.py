@@ -126,7 +126,7 @@ def test_without_the_extra_the_route_and_the_screen_say_what_to_install(api, con
 
 
 def test_the_package_is_not_imported_until_it_is_used():
-    script = """import sys, console.wsgi, console.urls
+    script = """import sys, django; django.setup(); import console.wsgi, console.urls
 print("mcp" in sys.modules)
 import memory.mcp.server
 print("mcp" in sys.modules)"""

@@ -14,6 +14,8 @@ from django.db import close_old_connections
 from django.test import Client
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
+from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
@@ -31,8 +33,10 @@ CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance,
 
 
 @pytest.fixture
-def schema(ids):
+def schema(ids, monkeypatch):
     """In this process, so that each request can be undone and the next one finds the same ids."""
+    # Hypothesis also draws from the literals in whatever modules are loaded, which no seed controls.
+    monkeypatch.setattr(providers, "_get_local_constants", Constants)
     found = schemathesis.openapi.from_dict(Client().get("/api/v1/schema").json())
     for signal in (request_started, request_finished):
         signal.disconnect(close_old_connections)
