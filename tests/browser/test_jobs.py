@@ -44,5 +44,5 @@ def test_a_failed_job_shows_its_cause_and_is_retried(page, service, rest, model,
     assert [fact["text"] for fact in facts] == [SAID]
 
     page.goto("/providers")
-    expect(page.locator(".usage-chart rect")).to_have_count(1)
+    expect(page.locator(".usage-chart rect", has_text="apiary").first).to_be_attached()
     assert violations(page) == []
