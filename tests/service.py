@@ -20,7 +20,8 @@ import psutil
 import psycopg
 from psycopg import sql
 
-MANAGE = [sys.executable, str(Path(__file__).resolve().parent.parent / "manage.py")]
+ROOT = Path(__file__).resolve().parent.parent
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
 
 
 def free_port():

@@ -2,12 +2,12 @@
 
 import re
 import shlex
-from pathlib import Path
 
 import yaml
 from django.core.management import get_commands, load_command_class
 
-ROOT = Path(__file__).resolve().parents[2]
+from tests.service import ROOT
+
 DEPLOY = ROOT / "deploy"
 
 

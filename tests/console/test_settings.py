@@ -3,15 +3,12 @@ import re
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from console import environment
-from tests.service import MANAGE
-
-ROOT = Path(MANAGE[1]).parent
+from tests.service import MANAGE, ROOT
 
 
 def start(tmp_path, **variables):

@@ -13,9 +13,8 @@ import httpx
 import pytest
 
 from tests import test_main_job
-from tests.service import Service
+from tests.service import ROOT, Service
 
-ROOT = Path(__file__).resolve().parents[2]
 UV = str(Path(sys.executable).with_name("uv"))
 
 
