@@ -65,6 +65,9 @@ class Calls:
             "results"
         ]
 
+    def fact_texts(self, **which):
+        return [fact["text"] for fact in self.facts(**which)]
+
     def note(self, text, collection="docs", **fields):
         return self.post(f"/collections/{collection}/documents", {"text": text, **fields})
 

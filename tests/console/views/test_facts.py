@@ -28,10 +28,6 @@ def homes(api, user):
     return [f"{user}/facts/{fact.uid}" for fact in facts]
 
 
-def texts(api):
-    return [fact["text"] for fact in api.facts()]
-
-
 def listed(console, user, name):
     return [fact.text for fact in console.get(user, {"show": name}).context["facts"].rows]
 
@@ -50,7 +46,7 @@ def test_a_correction_keeps_the_old_wording_and_its_quote_in_the_history(console
     assert [fact.text for fact in response.context["history"].rows] == ["Has a whippet.", DOG]
     for text in ("Earlier wording", "?message=1#m1"):
         assertContains(response, text)
-    assert texts(api) == ["Has a whippet."]
+    assert api.fact_texts() == ["Has a whippet."]
     assert listed(console, user, "replaced") == []
     assert [fact.text for fact in console.get(f"{page}/forget").context["loss"].wordings] == [DOG]
 
@@ -65,16 +61,16 @@ def test_a_replacement_is_listed_and_undone(console, api, user, homes):
     refused = console.post(f"{homes[1]}/correct", {"text": "Lives in D.", "category": "fact"})
     assertContains(refused, "has been replaced", status_code=400)
     assertContains(console.post(f"{homes[1]}/restore", follow=True), "Replacement undone")
-    assert texts(api) == [DOG, "Lives in B.", "Lives in C."]
+    assert api.fact_texts() == [DOG, "Lives in B.", "Lives in C."]
     assertContains(console.post(f"{homes[1]}/restore"), "no replacement to undo", status_code=409)
 
 
 @pytest.mark.parametrize(("which", "restored", "left"), [(2, ["Lives in B."], "Lives in B."), (1, [], "Lives in C.")])
 def test_forgetting_brings_back_what_its_confirmation_names(console, api, homes, which, restored, left):
     assert [fact.text for fact in console.get(f"{homes[which]}/forget").context["loss"].restored] == restored
-    assert texts(api) == [DOG, "Lives in C."]
+    assert api.fact_texts() == [DOG, "Lives in C."]
     assertContains(console.post(f"{homes[which]}/forget", follow=True), "Fact forgotten")
-    assert texts(api) == [DOG, left]
+    assert api.fact_texts() == [DOG, left]
     assert console.get(homes[which]).status_code == 404
 
 

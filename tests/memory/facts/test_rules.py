@@ -19,10 +19,6 @@ def tell(api, *said, **where):
     return stored
 
 
-def texts(api, **which):
-    return [each["text"] for each in api.facts(**which)]
-
-
 def at(text, time):
     return {"role": "user", "content": text, "created_at": time}
 
@@ -72,7 +68,7 @@ def test_a_reply_with_nothing_readable_is_a_failure_and_not_no_facts(api, model,
 def test_one_malformed_fact_does_not_cost_the_others(api, model):
     model.on("facts", lambda call: {"facts": [{"text": None}, fact(call, "The user keeps bees", "keep bees")]})
     tell(api, "I keep bees")
-    assert texts(api) == ["The user keeps bees"]
+    assert api.fact_texts() == ["The user keeps bees"]
 
 
 def test_the_same_fact_in_other_words_gains_evidence_unless_the_two_are_far_apart(api, model):
@@ -97,8 +93,8 @@ def test_history_that_arrives_late_does_not_replace_what_was_said_after_it(api, 
     tell(api, at("I live in Berlin", "2024-01-01"))
     model.on("facts", replacing_all)
     tell(api, at("I live in Porto", "2020-01-01"), conversation="imported")
-    assert texts(api) == ["I live in Berlin"]
-    assert texts(api, superseded=True) == ["I live in Berlin", "I live in Porto"]
+    assert api.fact_texts() == ["I live in Berlin"]
+    assert api.fact_texts(superseded=True) == ["I live in Berlin", "I live in Porto"]
 
 
 def test_a_user_with_many_facts_has_the_relevant_one_shown_to_the_model(api, model):
@@ -136,5 +132,5 @@ def test_what_a_person_corrected_or_forgot_is_not_brought_back(api, model, edit)
     tell(api, "Book a table.", "Booked.")
     assert model.calls_for("facts")
     assert "Oporto" not in str([call.body for call in model.calls])
-    assert texts(api) == (["The user lives in Braga"] if edit == "correct" else [])
+    assert api.fact_texts() == (["The user lives in Braga"] if edit == "correct" else [])
     assert "Oporto" not in json.dumps(api.context(user_id="ada", conversation_id="c1", input="Where do I live?"))

@@ -32,16 +32,12 @@ def extractions():
     return Job.objects.filter(kind=Job.Kind.EXTRACT).order_by("id")
 
 
-def texts(api):
-    return [fact["text"] for fact in api.facts()]
-
-
 def test_work_is_a_row_until_it_is_done(api, agent):
     api.say("I like coffee.", flush=True)
     assert api.get("/status")["pending"] == Job.objects.count() > 0
     work()
     assert api.get("/status") == {"pending": 0, "failed": 0, "degraded": []}
-    assert texts(api) == ["I like coffee."]
+    assert api.fact_texts() == ["I like coffee."]
 
 
 def test_a_job_waits_for_the_earlier_ones_of_its_lane(api, agent):
@@ -49,17 +45,17 @@ def test_a_job_waits_for_the_earlier_ones_of_its_lane(api, agent):
     api.say("I live in Leeds.", conversation="c2", flush=True)
     first, second = extractions()
     runner.run_lane(second.pk)
-    assert texts(api) == []
+    assert api.fact_texts() == []
     runner.run_lane(first.pk)
     runner.run_lane(second.pk)
-    assert texts(api) == ["I like coffee.", "I live in Leeds."]
+    assert api.fact_texts() == ["I like coffee.", "I live in Leeds."]
 
 
 def test_a_killed_workers_job_is_taken_over_when_its_lease_ends(api, agent, settings, monkeypatch):
     api.say("I like coffee.", flush=True)
     job = runner._claim(extractions().get().pk)
     work()
-    assert texts(api) == []
+    assert api.fact_texts() == []
 
     sent = []
     monkeypatch.setattr(broker, "send", lambda job_id, kind: sent.append(job_id))
@@ -67,21 +63,21 @@ def test_a_killed_workers_job_is_taken_over_when_its_lease_ends(api, agent, sett
         queue.sweep()
         assert sent == [job.pk]
         work()
-    assert texts(api) == ["I like coffee."]
+    assert api.fact_texts() == ["I like coffee."]
 
 
 def test_a_worker_that_lost_its_lease_writes_nothing(api, agent, meanwhile):
     api.say("I like coffee.", flush=True)
     meanwhile(lambda job: Job.objects.filter(pk=job.pk).update(lease=None))
     runner.run_lane(extractions().get().pk)
-    assert texts(api) == []
+    assert api.fact_texts() == []
 
 
 def test_work_on_a_forgotten_message_runs_again_on_what_is_left(api, agent, meanwhile):
     secret = api.say("I like coffee.", "Noted.", "I live in Leeds.", flush=True)[0]["id"]
     meanwhile(lambda job: api.request("DELETE", f"/agents/support/conversations/c1/messages/{secret}"))
     work()
-    assert texts(api) == ["I live in Leeds."]
+    assert api.fact_texts() == ["I live in Leeds."]
 
 
 def test_work_on_an_erased_user_never_lands(api, agent, meanwhile):
@@ -107,7 +103,7 @@ def test_five_strikes_fail_a_job_and_its_lane_goes_on(api, agent, meanwhile, set
     work()
     assert list(extractions().values_list("state", "attempts")) == [("failed", 5)]
     assert api.get("/status")["failed"] == 1
-    assert texts(api) == ["I live in Leeds."]
+    assert api.fact_texts() == ["I live in Leeds."]
 
 
 def test_an_outage_holds_its_lane_and_shows_in_the_status(api, agent, meanwhile):
