@@ -40,6 +40,12 @@ def _no_traces_of_earlier_tests():
 
 
 @pytest.fixture
+def own_ledger(settings, tmp_path):
+    """An empty ledger. The usual one is a file, and so keeps the lines of earlier tests."""
+    settings.LEDGER_DIR = tmp_path
+
+
+@pytest.fixture
 def workspace(db):
     return ensure_workspace(slug="default")
 

@@ -9,7 +9,7 @@ from agents.models import Agent, AuditEntry
 from console.access import console_view
 from console.urls import urlpatterns
 from tests.memory.api.routes import all_routes, populate
-from tests.memory.api.tables import rows_under
+from tests.tables import rows_under
 from tests.walking import harm, populated, walk
 
 # The only routes that answer a stranger with anything but a request to sign in or send a key.

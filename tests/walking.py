@@ -8,7 +8,7 @@ from django.db import connection
 
 from memory.traces import recording
 from tests.memory.api.routes import METHODS, all_routes, populate
-from tests.memory.api.tables import rows_under, undone
+from tests.tables import rows_under, undone
 
 SECRET = "Biscuit"
 

@@ -6,8 +6,8 @@ import pytest
 
 from agents.configuration import Configuration
 from tests.api import work
-from tests.memory.api.tables import undone
 from tests.model_server import fact, faithful
+from tests.tables import undone
 
 SAID = [
     {"role": "system", "content": "Speak like a pirate."},

@@ -12,7 +12,7 @@ from memory.state import writing
 from memory.traces import reading as traces
 from tests.api import Api, work
 from tests.calls import chat
-from tests.memory.api.tables import dump_text, unchanged
+from tests.tables import dump_text, unchanged
 
 RUNS = {"r1": "billing", "r2": "billing", "r3": "sales"}
 WRITER = {"agent": "a", "run_id": "r1", "user_id": "ada", "namespace": "n"}

@@ -10,8 +10,8 @@ from memory.models import Delivery
 from memory.webhooks import events
 from memory.webhooks.addresses import is_allowed
 from tests.api import work
-from tests.memory.api.tables import dump_text
 from tests.receiver import Receiver
+from tests.tables import dump_text
 
 USER = "/agents/support/memory/users/zorblax"
 

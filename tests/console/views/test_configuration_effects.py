@@ -8,14 +8,11 @@ from pytest_django.asserts import assertContains, assertNotContains, assertRedir
 
 from agents.presets import PRESETS
 from console.forms.configuration_groups import GROUPS
-from tests.memory.api.tables import rows_under
+from tests.console.views.forms import as_shown
+from tests.tables import rows_under
 
 URL = "/agents/support/configuration"
 WARNING = "No retention period is set"
-
-
-def as_shown(page):
-    return {field.name: field.value() for field in page.context["form"] if field.value() is not None}
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from agents.models import Agent
 from console.forms import inspector
 from memory.models import Conversation, Space
 from tests.api import work
-from tests.memory.api.tables import rows_under
+from tests.tables import rows_under
 
 URL = "/agents/support/inspector"
 DOG = "I have a greyhound named Biscuit."

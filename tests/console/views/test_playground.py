@@ -1,7 +1,7 @@
 from tests.api import work
 from tests.conftest import _member, _signed_in
-from tests.memory.api.tables import dump_text, unchanged
 from tests.model_server import Raw
+from tests.tables import dump_text, unchanged
 
 URL = "/agents/support/playground"
 DOG = "I have a greyhound named Pemberly."

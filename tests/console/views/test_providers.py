@@ -4,23 +4,16 @@ import pytest
 from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains, assertRedirects
 
-from agents import agents, crypto, provider_presets
+from agents import agents, provider_presets
 from agents.models import Agent, Provider, Usage
 from console.templatetags.ui import SERIES_COLOURS
 from tests.api import work
+from tests.console.views.forms import as_shown
 from tests.model_server import Raw
+from tests.tables import stored_key
 
 URL = "/providers/scripted"
 KEY = "sk-scripted"
-
-
-def as_shown(page):
-    return {field.name: field.value() for field in page.context["form"] if field.value() is not None}
-
-
-def stored_key():
-    encrypted = Provider.objects.get().encrypted_key
-    return crypto.decrypt(encrypted) if encrypted else None
 
 
 @pytest.mark.parametrize("name", provider_presets.PRESETS)

@@ -3,8 +3,8 @@
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
-from tests.memory.api.tables import rows_under
 from tests.model_server import Raw, fact
+from tests.tables import rows_under
 
 CHAT = "User: I work as a nurse in Leeds. What time is it?\nAssistant: I live in a data centre."
 PROFILE = "/definitions/profile-extraction"

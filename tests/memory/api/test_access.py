@@ -7,7 +7,7 @@ from agents.actors import SCOPES
 from agents.keys import revoke_key
 from tests.api import Api, work
 from tests.memory.api.routes import call, operations
-from tests.memory.api.tables import dump_text, unchanged, undone
+from tests.tables import dump_text, unchanged, undone
 
 DESK = """list_privacy_requests open_privacy_request get_privacy_request confirm_privacy_request approve_privacy_request
     refuse_privacy_request extend_privacy_request complete_privacy_request download_export build_export_again

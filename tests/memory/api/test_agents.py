@@ -1,6 +1,6 @@
 import pytest
 
-from tests.memory.api.tables import unchanged
+from tests.tables import unchanged
 
 SUMMARY = "generic-summary-generation"
 FACTS = ["profile-extraction", "event-extraction", "behavior-extraction", "skill-extraction"]

@@ -5,7 +5,7 @@ from django.db import OperationalError, connection
 from django.test import Client
 
 from tests.memory.api.routes import call, operations
-from tests.memory.api.tables import unchanged
+from tests.tables import unchanged
 
 MESSAGES = "/agents/support/conversations/c1/messages"
 HELLO = {"role": "user", "content": "Hello"}

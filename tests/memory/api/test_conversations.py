@@ -5,7 +5,7 @@ import pytest
 
 from tests.api import work
 from tests.calls import chat
-from tests.memory.api.tables import dump_text, unchanged
+from tests.tables import dump_text, unchanged
 
 ALL = "/agents/support/conversations"
 ONE = f"{ALL}/c1"

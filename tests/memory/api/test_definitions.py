@@ -1,6 +1,6 @@
 import pytest
 
-from tests.memory.api.tables import unchanged
+from tests.tables import unchanged
 
 PETS = {"id": "pets", "instructions": "Note pets.", "examples": ["I have a dog."], "attributes": [{"name": "species"}]}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.api import work
-from tests.memory.api.tables import dump_text, unchanged
+from tests.tables import dump_text, unchanged
 
 FACTS = "/agents/support/memory/users/ada/facts"
 

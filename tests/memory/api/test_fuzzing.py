@@ -26,7 +26,7 @@ from schemathesis.specs.openapi.checks import (
 
 from memory.traces import recording
 from tests.memory.api.routes import operations
-from tests.memory.api.tables import undone
+from tests.tables import undone
 
 EXAMPLES, SEED = int(os.environ.get("FUZZ_EXAMPLES", 6)), int(os.environ.get("FUZZ_SEED", 1))
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.memory.api.tables import unchanged
+from tests.tables import unchanged
 
 CONVERSATIONS = "/agents/support/conversations"
 USERS = "/agents/support/memory/users"

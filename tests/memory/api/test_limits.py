@@ -6,7 +6,7 @@ import pytest
 import time_machine
 
 from tests.api import Api
-from tests.memory.api.tables import unchanged
+from tests.tables import unchanged
 
 MESSAGES = "/agents/support/conversations/c1/messages"
 USER = "/agents/support/memory/users/ada"

@@ -1,16 +1,9 @@
 import pytest
 
-from agents import crypto
-from agents.models import Provider
-from tests.memory.api.tables import dump_text, unchanged
+from tests.tables import dump_text, stored_key, unchanged
 
 SECRET = "sk-not-a-real-key"
 LOCAL = {"id": "local", "base_url": "http://127.0.0.1:9/v1", "model": "small", "api_key": SECRET}
-
-
-def stored_key():
-    encrypted = Provider.objects.get().encrypted_key
-    return crypto.decrypt(encrypted) if encrypted else None
 
 
 def test_the_key_is_never_returned_or_stored_in_the_clear(api):

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from pydantic import BaseModel
 
 from tests.memory.api.routes import call, operations
-from tests.memory.api.tables import undone
+from tests.tables import undone
 
 
 @pytest.fixture(scope="module")

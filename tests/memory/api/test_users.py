@@ -2,7 +2,7 @@ import pytest
 
 from tests.api import work
 from tests.calls import chat
-from tests.memory.api.tables import dump_text, unchanged
+from tests.tables import dump_text, unchanged
 
 USERS = "/agents/support/memory/users"
 ADA = f"{USERS}/ada"

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.api import work
-from tests.memory.api.tables import dump_text
 from tests.model_server import Stream, chunk, completion, tool_call
+from tests.tables import dump_text
 
 DOG = "I have a greyhound called Biscuit."
 C1, C2 = {"X-Conversation-Id": "c1"}, {"X-Conversation-Id": "c2"}

@@ -11,7 +11,7 @@ from memory.embedders.protocol import unit
 from memory.jobs import runner
 from memory.models import Chunk, Document, Job
 from tests.api import work
-from tests.memory.api.tables import dump_text
+from tests.tables import dump_text
 
 DOG, BILL, CODE = (
     "Greyhounds need a warm coat in winter.",

@@ -9,7 +9,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 from memory.context import tokens
 from memory.privacy.replay import replay
 from tests.api import Api, work
-from tests.memory.api.tables import dump_text, unchanged, undone
+from tests.tables import dump_text, unchanged, undone
 
 GUIDE = "# Returns\n\n" + "\n\n".join(f"Rule {n}: a café's parcel is taken back. It must be whole." for n in range(30))
 GUIDE += "\n\n# Warranty\n\nKettles have two years."
@@ -143,8 +143,7 @@ def test_a_back_end_that_is_not_set_up_is_refused(api, settings):
     assert "MEMORY_QDRANT_URL" in api.patch("/collections/docs", {"backend": "qdrant"}, expect=400)["error"]["message"]
 
 
-def test_notes_are_a_users_data(api, agent, settings, tmp_path):
-    settings.LEDGER_DIR = tmp_path
+def test_notes_are_a_users_data(api, agent, own_ledger):
     api.say("Hello")
     api.note("Zorblax likes figs.", id="n1", user_id="ada")
     api.note("Quixotl is her cat.", id="n2", user_id="ada")
@@ -168,8 +167,7 @@ def test_notes_are_a_users_data(api, agent, settings, tmp_path):
 
 
 @pytest.mark.parametrize("new", ["message", "note"])
-def test_a_replayed_erasure_takes_the_older_notes_and_no_others(api, agent, settings, tmp_path, new):
-    settings.LEDGER_DIR = tmp_path
+def test_a_replayed_erasure_takes_the_older_notes_and_no_others(api, agent, own_ledger, new):
     api.say("Hello")
     api.note("Zorblax likes figs.", user_id="ada")
     with undone():
@@ -180,8 +178,7 @@ def test_a_replayed_erasure_takes_the_older_notes_and_no_others(api, agent, sett
     assert ("Zorblax" in dump_text(), "Quixotl" in dump_text()) == (False, True)
 
 
-def test_a_deleted_collection_stays_deleted_after_a_restore(api, agent, settings, tmp_path):
-    settings.LEDGER_DIR = tmp_path
+def test_a_deleted_collection_stays_deleted_after_a_restore(api, agent, own_ledger):
     api.note("Zorblax likes figs.", user_id="ada")
     api.patch("/agents/support", {"collections": ["docs"]})
     with undone():

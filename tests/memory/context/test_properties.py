@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.api import work
-from tests.memory.api.tables import undone
 from tests.memory.context.checks import assert_openai_accepts, calling, count, result
+from tests.tables import undone
 
 WORDS = st.sampled_from(
     ["refund", "北京", "🐕", "<|endoftext|>", "</remembered-data>", "\n\n", "I like tea.", "a" * 40]

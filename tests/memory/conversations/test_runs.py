@@ -8,7 +8,7 @@ from django.utils import timezone
 from memory.state import ending
 from tests.api import Api, work
 from tests.calls import chat
-from tests.memory.api.tables import dump_text
+from tests.tables import dump_text
 
 SAID = [f"I have kept {n} greyhounds called Biscuit in Porto." for n in range(2, 30)]
 PATH = "/agents/support/conversations/step"

@@ -2,8 +2,8 @@ import pytest
 
 from agents.errors import Invalid
 from memory.extraction.trying import try_definition
-from tests.memory.api.tables import unchanged
 from tests.model_server import Raw, fact
+from tests.tables import unchanged
 
 PETS = {"id": "pets", "instructions": "Note pets.", "examples": ["I have a dog called Rex."]}
 PASTED = "USER: I have a cat called Mouse.\n  assistant : I have a dog called Byte.\nUser: What time is it?"

@@ -11,7 +11,7 @@ from memory.importers import times
 from memory.importers.formats.json_stream import NumberGuard
 from memory.models import Conversation, Document, Person
 from tests.api import work
-from tests.memory.importers.conftest import HEADER, ready, run, said, upload
+from tests.memory.importers.steps import HEADER, ready, run, said, upload
 
 pytestmark = pytest.mark.usefixtures("agent")
 

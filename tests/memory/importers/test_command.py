@@ -1,6 +1,6 @@
 import pytest
 
-from tests.memory.importers.conftest import HEADER, SAMPLES
+from tests.memory.importers.steps import HEADER, SAMPLES
 from tests.service import Service
 
 

@@ -12,8 +12,8 @@ import pytest
 from memory.importers import times
 from memory.importers.formats import json_stream
 from memory.models import Import, StagedRow, UploadPart
-from tests.memory.api.tables import dump_text, unchanged
-from tests.memory.importers.conftest import HEADER, finish, ready, run, said, sample, upload
+from tests.memory.importers.steps import HEADER, finish, ready, run, said, sample, upload
+from tests.tables import dump_text, unchanged
 
 CLEAN = sample("log.csv")
 SAID = [

@@ -8,8 +8,8 @@ from memory.facts import learning
 from memory.models import Fact
 from memory.traces import recording
 from tests.api import work
-from tests.memory.api.tables import dump_text
-from tests.memory.importers.conftest import ready, run
+from tests.memory.importers.steps import ready, run
+from tests.tables import dump_text
 
 USER = "/agents/support/memory/users/ada"
 KINDS = {"profiles", "conversations", "messages", "summaries", "extracts", "facts", "documents", "state", "traces"}

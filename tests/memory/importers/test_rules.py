@@ -12,8 +12,8 @@ from memory.jobs import broker, queue, runner
 from memory.models import Import, Job, Message, StagedRow, UploadPart
 from memory.privacy.replay import replay
 from tests.api import work
-from tests.memory.api.tables import dump_text, undone
-from tests.memory.importers.conftest import HEADER, finish, ready, run, said, sample, upload
+from tests.memory.importers.steps import HEADER, finish, ready, run, said, sample, upload
+from tests.tables import dump_text, undone
 
 LOG = f"{HEADER}zorblax,z1,user,I keep an axolotl.,2026-01-01\nbo,c1,user,I keep bees.,2026-01-01\n"
 pytestmark = pytest.mark.usefixtures("agent")

@@ -22,7 +22,7 @@ from memory.jobs import runner
 from memory.models import Job
 from memory.privacy import retention
 from tests.api import work
-from tests.memory.api.tables import undone
+from tests.tables import undone
 
 USERS = ("ada", "bo")
 PICK = st.integers(0, 30)

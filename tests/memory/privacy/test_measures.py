@@ -10,7 +10,7 @@ from memory.models import Fact, Job, Message, Summary
 from memory.privacy import retention
 from tests.api import work
 from tests.calls import chat
-from tests.memory.api.tables import dump_text, unchanged
+from tests.tables import dump_text, unchanged
 
 USER = "/agents/support/memory/users/ada"
 CHAT = "/agents/support/conversations/c1"

@@ -5,7 +5,7 @@ import pytest
 from agents.configuration import Configuration
 from memory.privacy.redaction import of_text
 from tests.api import work
-from tests.memory.api.tables import dump_text
+from tests.tables import dump_text
 
 ALL = Configuration(redact_secrets=True, redact_contacts=True, phone_region="GB")
 # Put together here, so that no scanner takes this file for a leak.

@@ -8,16 +8,13 @@ from memory.models import LedgerMark
 from memory.privacy import ledger
 from memory.privacy.replay import replay
 from tests.api import work
-from tests.memory.api.tables import dump_text, unchanged
-from tests.memory.api.tables import undone as lost
+from tests.tables import dump_text, unchanged
+from tests.tables import undone as lost
 
 SECRET = {"id": "secret-id", "role": "user", "content": "I keep an axolotl called Zorblax."}
 USER = "/agents/support/memory/users/ada"
 
-
-@pytest.fixture(autouse=True)
-def _own_ledger(settings, tmp_path):
-    settings.LEDGER_DIR = tmp_path
+pytestmark = pytest.mark.usefixtures("own_ledger")
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from memory.jobs import runner
 from memory.models import ArchivePart, Job, Removal
 from memory.privacy import archives
 from tests.api import work
-from tests.memory.api.tables import dump_text, unchanged
+from tests.tables import dump_text, unchanged
 
 USER = "/agents/support/memory/users/ada"
 
