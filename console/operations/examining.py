@@ -96,8 +96,7 @@ def _broker() -> Finding:
 
 def _ledger() -> Finding:
     try:
-        binding.check()
-        behind = sum(1 for _ in ledger.missing())
+        behind = len(binding.check().missing)
     except (binding.Mismatch, ledger.Unreadable, OSError, Error) as problem:
         return Finding("failed", "ledger", str(problem))
     if behind:

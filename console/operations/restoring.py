@@ -51,7 +51,7 @@ def restore(path: Path, *, replace: bool, new_ledger: bool, report: copying.Repo
         ledger.merge(extras["ledger"])
         if not new_ledger:
             binding.require_whole_ledger()
-        return _load(backup, "backup.restore", report)
+        return _load(backup, "backup.restore", report, new_ledger=new_ledger)
 
 
 def move(path: Path, report: copying.Report) -> Outcome:
@@ -72,6 +72,7 @@ def move(path: Path, report: copying.Report) -> Outcome:
         for bound in LedgerBinding.objects.using(old.alias):
             binding.require_key(bound)
             binding.require_ledger(bound)
+        binding.require_whole_ledger(old.alias)
         outcome = _load(old, "database.move", report)
         aside = path.rename(f"{path}.moved")
     Path(f"{path}-shm").unlink(missing_ok=True)
@@ -97,12 +98,15 @@ def _adopt_keys(extras: dict[str, bytes]) -> None:
         setattr(settings, name, extras[name].decode())
 
 
-def _load(source: BaseDatabaseWrapper, action: str, report: copying.Report) -> Outcome:
+def _load(source: BaseDatabaseWrapper, action: str, report: copying.Report, *, new_ledger: bool = False) -> Outcome:
     with _exclusively():
         carry_over, earlier_stores = _what_outlasts(), list(Store.objects.exclude(backend="builtin"))
         rows = copying.replace(source, connections[DEFAULT_DB_ALIAS], report)
         carry_over()
-        binding.renew()
+        if new_ledger:
+            binding.renew()
+        else:
+            binding.check()
         Census.objects.all().delete()
         Job.objects.update(lease=None, resend_at=timezone.now())
         if not (replayed := replay()):

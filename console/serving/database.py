@@ -67,8 +67,7 @@ def is_behind(alias: str) -> bool:
 
 def replay_ledger() -> None:
     try:
-        binding.check()
-        behind = any(True for _ in ledger.missing())
+        behind = bool(binding.check().missing)
     except (ledger.Unreadable, binding.Mismatch) as problem:
         raise CommandError(str(problem)) from None
     except (DatabaseError, OSError) as error:

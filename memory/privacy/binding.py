@@ -5,6 +5,7 @@ not recognise holds and objections. Neither would show, so neither may start.
 """
 
 from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS
 
 from agents.crypto import digest
 from memory.models import LedgerBinding, LedgerMark
@@ -19,20 +20,22 @@ def current() -> dict[str, str]:
     return {"ledger": settings.LEDGER_ID, "key_check": digest(0, "key check")}
 
 
-def check() -> None:
+def check() -> ledger.Difference:
     """The first process to use a database binds it."""
     bound, _ = LedgerBinding.objects.get_or_create(pk=1, defaults=current())
     require_key(bound)
     require_ledger(bound)
-    require_whole_ledger()
+    return require_whole_ledger()
 
 
-def require_whole_ledger() -> None:
-    if lost := ledger.lost():
+def require_whole_ledger(using: str = DEFAULT_DB_ALIAS) -> ledger.Difference:
+    difference = ledger.compare(using)
+    if lost := difference.lost:
         raise Mismatch(
             f"{ledger.path()} has lost {len(lost):,} of its entries, so erasures could be missed. Put back its newest "
             "copy. If there is none, run `replay` or `restore` with --new-ledger."
         )
+    return difference
 
 
 def require_key(bound: LedgerBinding) -> None:
@@ -51,6 +54,7 @@ def require_ledger(bound: LedgerBinding) -> None:
 
 
 def renew() -> None:
+    """Only for --new-ledger: afterwards nothing shows that entries were lost."""
     LedgerBinding.objects.update_or_create(pk=1, defaults=current())
-    for uid in ledger.lost():
+    for uid in ledger.compare().lost:
         LedgerMark.objects.filter(uid=uid).delete()

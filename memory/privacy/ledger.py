@@ -12,9 +12,10 @@ import uuid
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, NamedTuple
 
 from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS
 from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError
 
@@ -58,6 +59,13 @@ class Entry(BaseModel):
     active: bool | None = None
 
 
+class Difference(NamedTuple):
+    missing: set[uuid.UUID]
+    """The entries that the file has and the database has not taken in."""
+    lost: set[uuid.UUID]
+    """The entries that the database has taken in and the file no longer has."""
+
+
 class Unreadable(Exception):
     pass
 
@@ -97,10 +105,11 @@ def missing() -> Iterator[Entry]:
     return (entry for entry in _entries() if entry.id not in taken)
 
 
-def lost() -> set[uuid.UUID]:
-    """The entries that this database has taken in and the file no longer has."""
+def compare(using: str = DEFAULT_DB_ALIAS) -> Difference:
     # The marks first: each one's line was written before it was committed.
-    return set(LedgerMark.objects.values_list("uid", flat=True)) - {entry.id for entry in _entries()}
+    taken = set(LedgerMark.objects.using(using).values_list("uid", flat=True))
+    written = {entry.id for entry in _entries()}
+    return Difference(missing=written - taken, lost=taken - written)
 
 
 def _entries() -> Iterator[Entry]:

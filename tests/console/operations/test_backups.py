@@ -174,3 +174,22 @@ def test_a_move_to_postgresql_keeps_everything(model):
             carries_on(moved, model)
         finally:
             new.close()
+
+
+@pytest.mark.skipif(not os.environ.get("DATABASE_URL"), reason="This needs PostgreSQL.")
+def test_a_ledger_that_has_lost_lines_stops_a_move_until_that_is_admitted():
+    with Service(env=ENV | SQLITE) as old:
+        LiveApi(old, old.client()).put("/privacy/users/ada/hold")
+        old.stop()
+        (old.data_dir / "ledger" / "ledger.jsonl").write_bytes(b"")
+        new = Service(env={"MEMORY_DATA_DIR": old.data_dir})
+        try:
+            refused = new.run("move")
+            assert (refused.returncode, "has lost 1 of its entries" in refused.stderr) == (1, True)
+            assert "agents_workspace" not in new.dump()
+            old.output("replay", "--new-ledger")
+            assert "Moved" in new.output("move")
+            assert "agents_workspace" in new.dump()
+            new.output("replay")
+        finally:
+            new.close()
