@@ -17,7 +17,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from console.operations import copying
-from console.serving.database import is_behind, upgrade
+from console.serving.database import is_behind, require_known, upgrade
 from memory.privacy import binding, ledger
 
 FORMAT_VERSION = b"1"
@@ -70,6 +70,7 @@ def extras_of(path: Path) -> dict[str, bytes]:
 def opened(path: Path) -> Iterator[BaseDatabaseWrapper]:
     """Its tables in this release's schema. The file stays as it is."""
     with copying.sqlite_file(path, "backup") as backup:
+        require_known(backup.alias)
         if not is_behind(backup.alias):
             yield backup
             return

@@ -12,6 +12,7 @@ from django.core.management import CommandError, call_command
 from django.core.management.commands.migrate import Command as MigrateCommand
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 from memory.privacy import binding, ledger
 
@@ -47,22 +48,27 @@ def migrating() -> Iterator[None]:
 
 
 def upgrade(alias: str) -> None:
+    require_known(alias)
     if is_behind(alias):
         call_command(MigrateCommand(), database=alias, interactive=False, verbosity=0)
 
 
 def require_migrated() -> None:
     with _opening():
+        require_known(DEFAULT_DB_ALIAS)
         if is_behind(DEFAULT_DB_ALIAS):
             raise CommandError("The database lacks this release's tables. Run `memory-console migrate`.")
 
 
-def is_behind(alias: str) -> bool:
-    executor = MigrationExecutor(connections[alias])
-    loader = executor.loader
+def require_known(alias: str) -> None:
+    loader = MigrationLoader(connections[alias])
     if any(app in ("agents", "memory") for app, _ in set(loader.applied_migrations) - set(loader.disk_migrations)):
         raise CommandError("This data is from a newer release of Memory Console. Install that release.")
-    return bool(executor.migration_plan(loader.graph.leaf_nodes()))
+
+
+def is_behind(alias: str) -> bool:
+    executor = MigrationExecutor(connections[alias])
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def replay_ledger() -> None:

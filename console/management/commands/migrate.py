@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.commands import migrate
 
-from console.serving.database import is_behind, migrating
+from console.serving.database import migrating, require_known
 
 
 class Command(migrate.Command):
@@ -10,5 +10,5 @@ class Command(migrate.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with migrating():
-            is_behind(options["database"])
+            require_known(options["database"])
             super().handle(*args, **options)
