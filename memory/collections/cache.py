@@ -1,7 +1,5 @@
 """This process's indexes of collections: bounded in bytes, and checked against the collection's row on every use."""
 
-import threading
-from collections import OrderedDict
 from typing import Any
 
 from django.conf import settings
@@ -9,22 +7,22 @@ from django.db.models import QuerySet
 
 from agents.models import Collection
 from agents.prepared import Param, prepared
+from memory.caching import IndexCache
 from memory.collections.index import Index
 from memory.models import Chunk, Document, Vector
 
 _PAGE = 10_000
-_lock = threading.Lock()
-cached: OrderedDict[int, tuple[tuple[object, ...], Index]] = OrderedDict()
+
+cached = IndexCache[Index](
+    limit=lambda: settings.COLLECTION_CACHE_BYTES,
+    owners=lambda: Collection.objects.filter(deleted_at=None).values_list("pk", "created_at", "generation", "serving"),
+)
+drop_stale = cached.drop_stale
 
 
 def index_of(collection: Collection) -> Index:
     """At least as new as `collection`."""
-    identity = collection.created_at, collection.generation, collection.serving_id
-    with _lock:
-        known, index = cached.get(collection.pk, (None, None))
-        if index is None or known != identity:
-            cached[collection.pk] = identity, (index := Index())
-        cached.move_to_end(collection.pk)
+    index = cached.get(collection.pk, (collection.created_at, collection.generation, collection.serving_id), Index)
     store = collection.serving
     cursor = store.cursor if store and store.backend == "builtin" else 0
     with index.lock:
@@ -34,19 +32,10 @@ def index_of(collection: Collection) -> Index:
             or index.deletions < collection.deletions
         ):
             _catch_up(index, collection, cursor)
-            _trim(collection.pk if index.mostly_deleted else None)
+            if index.mostly_deleted:
+                cached.drop(collection.pk)
+            cached.weigh(collection.pk, index, index.nbytes)
     return index
-
-
-def drop_stale() -> None:
-    """Let go of those that an erasure or a deletion has touched, without waiting for their next search."""
-    with _lock:
-        held = {pk: identity for pk, (identity, _) in cached.items()}
-    rows = Collection.objects.filter(pk__in=held, deleted_at=None).values_list(
-        "pk", "created_at", "generation", "serving"
-    )
-    for pk in held.keys() - {pk for pk, *identity in rows if tuple(identity) == held[pk]}:
-        _trim(pk)
 
 
 def _catch_up(index: Index, collection: Collection, cursor: int) -> None:
@@ -62,14 +51,6 @@ def _catch_up(index: Index, collection: Collection, cursor: int) -> None:
     if had_some and index.deletions < collection.deletions:
         index.keep_only(list(Document.objects.filter(collection=collection.pk).values_list("pk", flat=True)))
     index.deletions = max(index.deletions, collection.deletions)
-
-
-def _trim(unwanted: int | None) -> None:
-    with _lock:
-        cached.pop(unwanted or 0, None)
-        # The last one stays even if it is too large: it has to be in memory for each of its searches anyway.
-        while len(cached) > 1 and sum(index.nbytes for _, index in cached.values()) > settings.COLLECTION_CACHE_BYTES:
-            cached.popitem(last=False)
 
 
 @prepared

@@ -12,7 +12,7 @@ from memory.embedders.protocol import Embedder
 from memory.jobs.outcomes import Setback
 from memory.models import Space
 from memory.recall import embedding, matching, passages, ranking, reranking, results
-from memory.recall.cache import indexes
+from memory.recall.cache import index_of
 from memory.recall.index import Index
 from memory.recall.ranking import Flags, Floats, Kind
 from memory.recall.results import Result
@@ -63,7 +63,7 @@ def search(space: Space, wanted: Search) -> Found:
     if not wanted.kinds or space.unused:
         return found
     embedder = embedding.embedder_of(space.agent)
-    index = indexes.index_of(space, embedder.name)
+    index = index_of(space, embedder.name)
     if not index.size:
         return found
     text = passages.clipped(wanted.query.strip())
