@@ -47,13 +47,11 @@ class Completions(Endpoint):
         return response
 
     def handle_exception(self, exc: Exception) -> Any:
-        response = errors.handle(exc, {"view": self})
-        error, status = json.loads(response.content)["error"], response.status_code
-        kind = "server_error" if status >= 500 else _TYPES.get(status, "invalid_request_error")
-        response.content = json.dumps({"error": error | {"type": kind, "param": next(iter(error["fields"]), None)}})
+        told = errors.explain(exc, self)
+        response = HttpResponse(_failure(told), "application/json", told.status, headers=told.headers)
         if isinstance(exc, ProviderFailed) and exc.retry_after:
             response["Retry-After"] = str(math.ceil(min(exc.retry_after, 86_400)))
-        if status == 409:
+        if told.status == 409:
             # OpenAI's clients take a 409 for a lock that will soon be free.
             response["X-Should-Retry"] = "false"
         return response
@@ -67,7 +65,12 @@ class Completions(Endpoint):
             try:
                 yield from map(_event, stream)
             except Exception as error:
-                yield _event(self.handle_exception(error).content.decode())
+                yield _event(_failure(errors.explain(error, self)))
+
+
+def _failure(told: errors.Explanation) -> str:
+    kind = "server_error" if told.status >= 500 else _TYPES.get(told.status, "invalid_request_error")
+    return json.dumps({"error": told.describe() | {"type": kind, "param": next(iter(told.fields), None)}})
 
 
 def _event(data: str) -> bytes:

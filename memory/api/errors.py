@@ -2,7 +2,8 @@
 
 import errno
 import logging
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError, connection
 from django.http import Http404, HttpRequest, HttpResponse
@@ -17,31 +18,43 @@ logger = logging.getLogger(__name__)
 _DISK_FULL = "53100"
 
 
-def reply(body: Any, status: int = 200) -> HttpResponse:
-    return HttpResponse(to_json(body), status=status, content_type="application/json")
+class Explanation(NamedTuple):
+    status: int
+    code: str
+    message: str
+    fields: Mapping[str, list[str]] = {}
+    headers: Mapping[str, str] = {}
+
+    def describe(self) -> dict[str, Any]:
+        return {"code": self.code, "message": self.message, "fields": self.fields}
+
+
+def reply(body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> HttpResponse:
+    return HttpResponse(to_json(body), status=status, content_type="application/json", headers=headers)
 
 
 def handle(error: Exception, context: dict[str, Any]) -> HttpResponse:
+    told = explain(error, context.get("view"))
+    return reply({"error": told.describe()}, told.status, told.headers)
+
+
+def explain(error: Exception, view: object) -> Explanation:
+    """What the caller is told. It logs a failure that is the service's own, and lets go of a broken connection."""
     if isinstance(error, Refused):
-        response = _error(error.status, error.code, error.message, error.fields)
-        if error.status == 401:
-            response["WWW-Authenticate"] = "Bearer"
-    elif isinstance(error, Http404):
-        response = _error(404, NotFound.code, "There is no such route or format.")
-    elif isinstance(error, APIException):
-        response = _error(error.status_code, type(error).__name__, str(error.detail))
-        if isinstance(error, Throttled):
-            response["Retry-After"] = str(getattr(error, "wait", 1))
-    elif reason := outage(error):
+        challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
+        return Explanation(error.status, error.code, error.message, error.fields, challenge)
+    if isinstance(error, Http404):
+        return Explanation(404, NotFound.code, "There is no such route or format.")
+    if isinstance(error, APIException):
+        wait = {"Retry-After": str(getattr(error, "wait", 1))} if isinstance(error, Throttled) else {}
+        return Explanation(error.status_code, type(error).__name__, str(error.detail), headers=wait)
+    if reason := outage(error):
         logger.warning("A request failed (%s). %s", type(error).__name__, reason)
         if not connection.in_atomic_block:
             connection.close()
-        response = _error(503, "MemoryError", reason)
-        response["Retry-After"] = "2"
-    else:
-        logger.error("%s raised an error.", type(context["view"]).__name__, exc_info=error)
-        response = _error(500, "InternalError", "Something went wrong in the service. Its log says where.")
-    return response
+        return Explanation(503, "MemoryError", reason, headers={"Retry-After": "2"})
+    logger.error("%s raised an error.", type(view).__name__, exc_info=error)
+    return Explanation(500, "InternalError", "Something went wrong in the service. Its log says where.")
 
 
 def outage(error: BaseException | None) -> str:
@@ -61,7 +74,3 @@ def outage(error: BaseException | None) -> str:
 def not_found(request: HttpRequest) -> HttpResponse:
     message = "There is no such route. Paths start with /api/v1 and have no trailing slash, and an id holds no slash."
     return handle(NotFound(message), {})
-
-
-def _error(status: int, code: str, message: str, fields: dict[str, list[str]] | None = None) -> HttpResponse:
-    return reply({"error": {"code": code, "message": message, "fields": fields or {}}}, status)

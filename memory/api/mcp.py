@@ -1,6 +1,5 @@
 """/agents/{agent}/memory/users/{user}/mcp: the Model Context Protocol, over streamable HTTP."""
 
-import json
 from importlib.util import find_spec
 from typing import Any, Literal
 
@@ -60,4 +59,4 @@ class Mcp(Endpoint):
         return HttpResponse(answer.content, status=answer.status_code, content_type=kind)
 
     def _explain(self, error: Exception) -> str:
-        return str(json.loads(errors.handle(error, {"view": self}).content)["error"]["message"])
+        return errors.explain(error, self).message
