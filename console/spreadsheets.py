@@ -7,12 +7,13 @@ from itertools import islice
 
 from django.http import StreamingHttpResponse
 
+from memory.api.downloads import saved_as
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def download(name: str, rows: Iterable[Sequence[object]]) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingHttpResponse(_chunks(iter(rows)), content_type="text/csv; charset=utf-8", headers=headers)
+    return StreamingHttpResponse(_chunks(iter(rows)), content_type="text/csv; charset=utf-8", headers=saved_as(name))
 
 
 def _chunks(rows: Iterator[Sequence[object]]) -> Iterator[str]:

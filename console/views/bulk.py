@@ -9,11 +9,12 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from console.access import ConsoleRequest, console_view
 from console.views.paging import whole_number
+from memory.api.downloads import saved_as
 from memory.people import bulk
 
 
@@ -70,8 +71,8 @@ def _nothing_chosen(request: ConsoleRequest) -> HttpResponse:
 
 
 def _download(name: str, stream: Iterator[bytes]) -> StreamingHttpResponse:
-    disposition = content_disposition_header(as_attachment=True, filename=f"{name}-{timezone.now():%Y-%m-%d}.json")
-    return StreamingHttpResponse(stream, content_type="application/json", headers={"Content-Disposition": disposition})
+    headers = saved_as(f"{name}-{timezone.now():%Y-%m-%d}.json")
+    return StreamingHttpResponse(stream, content_type="application/json", headers=headers)
 
 
 def _ask(

@@ -6,11 +6,11 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 
 from agents import agents, portable
 from console.access import ConsoleRequest, console_view
 from console.forms.portable import DuplicateForm, ImportForm
+from memory.api.downloads import saved_as
 
 
 @console_view
@@ -27,8 +27,7 @@ def duplicate(request: ConsoleRequest, agent: str) -> HttpResponse:
 @console_view
 def download(request: ConsoleRequest, agent: str) -> HttpResponse:
     content = json.dumps(portable.export_agent(agents.get_agent(request.actor, agent)), indent=2, ensure_ascii=False)
-    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=f"{agent}.agent.json")}
-    return HttpResponse(f"{content}\n", content_type="application/json", headers=headers)
+    return HttpResponse(f"{content}\n", content_type="application/json", headers=saved_as(f"{agent}.agent.json"))
 
 
 @console_view

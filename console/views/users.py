@@ -7,7 +7,6 @@ from django.db.models import Count
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from agents import definitions
@@ -18,6 +17,7 @@ from console.forms.profiles import ProfileForm
 from console.views import lookups
 from console.views.facts import sources
 from console.views.sections import section, summary_versions
+from memory.api.downloads import saved_as
 from memory.conversations import reading
 from memory.facts import reading as facts
 from memory.models import Fact, Space
@@ -65,8 +65,7 @@ def download(request: ConsoleRequest, space_id: int) -> StreamingHttpResponse:
     space, user_id = lookups.user(request.actor, space_id)
     stream = export.export_user(actor=request.actor, agent=space.agent, user_id=user_id)
     name = f"{space.agent.slug}-user-{space_id}-{timezone.now():%Y-%m-%d}.json"
-    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)}
-    return StreamingHttpResponse(stream, content_type="application/json", headers=headers)
+    return StreamingHttpResponse(stream, content_type="application/json", headers=saved_as(name))
 
 
 @console_view

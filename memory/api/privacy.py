@@ -10,6 +10,7 @@ from agents.crypto import user_digest
 from agents.validation import parse_id
 from memory.api import privacy_shapes as shapes
 from memory.api.base import Endpoint, operation
+from memory.api.downloads import saved_as
 from memory.api.errors import reply
 from memory.api.paging import Paging, page
 from memory.api.shapes import page_of
@@ -85,7 +86,7 @@ class Export(Endpoint):
 
 
 def attachment(download: archives.Download) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": f'attachment; filename="{download.name}"', "Content-Length": str(download.size)}
+    headers = saved_as(download.name) | {"Content-Length": str(download.size)}
     return StreamingHttpResponse(download.content, content_type="application/zip", headers=headers)
 
 

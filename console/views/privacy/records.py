@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from agents.errors import NotFound
 from console.access import ConsoleRequest, console_view
+from memory.api.downloads import saved_as
 from memory.api.privacy import attachment
 from memory.models import PrivacyRequest
 from memory.privacy import archives, processing, registry, requests
@@ -38,8 +39,7 @@ def receipt(request: ConsoleRequest, privacy_request: str) -> HttpResponse:
 @console_view
 def receipt_json(request: ConsoleRequest, privacy_request: str) -> HttpResponse:
     found = _completed(request, privacy_request)
-    headers = {"Content-Disposition": f'attachment; filename="receipt-{found.uid}.json"'}
-    return JsonResponse(found.receipt, json_dumps_params={"indent": 2}, headers=headers)
+    return JsonResponse(found.receipt, json_dumps_params={"indent": 2}, headers=saved_as(f"receipt-{found.uid}.json"))
 
 
 @console_view
