@@ -1,7 +1,6 @@
 """Exporting and deleting a selection of users or conversations, through the services that do it for one."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -110,8 +109,7 @@ def _rows_of(space: Space, conversation_ids: list[int]) -> Callable[[Holding], I
             "conversations": Conversation.objects.filter(pk__in=conversation_ids),
             "messages": visibility.messages([space.agent]).filter(conversation__in=conversation_ids),
         }
-        # With the path `pk`, a holding exports the very rows that it is given.
-        for row in replace(holding, path="pk").exported(shown[holding.name]) if holding.name in shown else ():
+        for row in holding.export_rows(shown[holding.name]) if holding.name in shown else ():
             if holding.name == "conversations":
                 # The file has no facts or summaries, so an import has to make them.
                 row["progress"] |= {"extracted_turn": 0, "agent_summary_position": 0}

@@ -87,9 +87,12 @@ class Holding:
         return self.model._base_manager.filter(**{f"{self.path}__in": spaces.values("pk")})
 
     def exported(self, spaces: QuerySet[Space]) -> Iterator[Row]:
+        return self.export_rows(self.rows(spaces))
+
+    def export_rows(self, rows: QuerySet[Any]) -> Iterator[Row]:
         """Read a page at a time, so that no read stays open while a slow client downloads."""
         assert callable(self.export)
-        ids = array("q", self.rows(spaces).order_by(*self.order).values_list("pk", flat=True).iterator())
+        ids = array("q", rows.order_by(*self.order).values_list("pk", flat=True).iterator())
         for start in range(0, len(ids), _PAGE):
             page = self.model._base_manager.filter(pk__in=ids[start : start + _PAGE].tolist()).order_by(*self.order)
             yield from map(self.export, self.load(page))
