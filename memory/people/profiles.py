@@ -46,7 +46,7 @@ class UserChanges(Input):
 class ProfileChanges(Input):
     """A JSON merge patch: null removes a value."""
 
-    user: UserChanges = UserChanges()
+    user: UserChanges | None = UserChanges()
     user_attributes: JsonObject | None = None
     preferences: JsonObject | None = None
 
@@ -81,15 +81,16 @@ def describe(person: Person) -> dict[str, Any]:
 @transaction.atomic
 def update_profile(*, actor: Actor, agent: Agent, user_id: str, data: Any) -> Space:
     changes = parse(ProfileChanges, data)
-    if changes.user.id not in (None, parse_id(user_id, "user_id")):
+    user = changes.user or UserChanges.model_validate(dict.fromkeys(TEXT_FIELDS))
+    if user.id not in (None, parse_id(user_id, "user_id")):
         raise Invalid.field("user.id", "This differs from the id in the path.")
     space = spaces.open_for_writing(agent, user_id)
     person = space.person
     assert person is not None
     before = _values(describe(person))
-    for name in changes.user.model_fields_set.intersection(TEXT_FIELDS):
-        setattr(person, name, getattr(changes.user, name) or "")
-    person.created_at = changes.user.created_at or person.created_at
+    for name in user.model_fields_set.intersection(TEXT_FIELDS):
+        setattr(person, name, getattr(user, name) or "")
+    person.created_at = user.created_at or person.created_at
     for name, column in (("user_attributes", "attributes"), ("preferences", "preferences")):
         if name in changes.model_fields_set:
             merged = _merge_patch(getattr(person, column), getattr(changes, name)) or {}
