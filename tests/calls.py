@@ -74,6 +74,10 @@ class Calls:
     def search(self, query, collection="docs", **body):
         return self.post(f"/collections/{collection}/search", {"query": query, **body}, expect=200)
 
+    def used(self, measure):
+        """The agent's calls or tokens, summed over the days, since a test may cross midnight."""
+        return sum(day[measure] for day in self.get(f"/agents/{self.agent}/usage")["days"])
+
     def traces(self, query=""):
         return self.get(f"/traces?limit=1000&{query}")["results"]
 

@@ -3,6 +3,7 @@
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
+from django.utils import timezone
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -37,6 +38,12 @@ def _signed_in(member):
 @pytest.fixture(autouse=True)
 def _no_traces_of_earlier_tests():
     recording.buffer.clear()
+
+
+@pytest.fixture
+def noon(time_machine):
+    """The date cannot change during the test."""
+    time_machine.move_to(timezone.now().replace(hour=12))
 
 
 @pytest.fixture

@@ -77,6 +77,7 @@ def test_another_workspaces_admin_finds_nothing(victim, neighbour):
     with_ids = [
         v for v in visits if v.route.parameters and not v.turned_away and not v.route.pattern.startswith(any_id)
     ]
+    assert with_ids
     assert {visit.name: visit.status for visit in with_ids if visit.status not in (404, 405)} == {}
 
 

@@ -96,6 +96,7 @@ def violations():
     axe = Axe()
 
     def violations(page, *only):
+        page.wait_for_load_state()
         # Preloading would fetch stylesheets a second time, for rules that we do not run.
         options = {"resultTypes": ["violations"], "preload": False} | ({"runOnly": list(only)} if only else {})
         if not page.evaluate("'axe' in window"):

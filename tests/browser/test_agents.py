@@ -19,7 +19,9 @@ def test_definitions_move_between_available_and_selected(open_page, rest, script
     page = open_page(java_script_enabled=scripts)
     create_agent(page, f"Mover {scripts}", "Conversation The last")
     selected = names_in(page, "Memory Facts", "Selected")
-    expect(names_in(page, "Memory Facts", "Available")).to_have_count(4)
+    available = names_in(page, "Memory Facts", "Available")
+    for name in ("Profile", "Event", "Behavior", "Skill"):
+        expect(available.get_by_text(f"{name} Extraction", exact=True)).to_be_visible()
 
     page.get_by_role("button", name="Select Profile Extraction").click()
     expect(selected).to_have_text(["Profile Extraction"])

@@ -24,22 +24,27 @@ def test_a_failed_job_shows_its_cause_and_is_retried(page, service, rest, model,
     path = "/agents/apiary/conversations/c1"
     rest.post(f"{path}/messages", json={"user_id": "wren", "messages": chat(SAID, "Noted.")}).raise_for_status()
     rest.post(f"{path}/flush").raise_for_status()
-    wait_until(lambda: rest.get("/status").json()["failed"], "the extraction to give up")
+
+    def gave_up():
+        return any(job["agent"] == "apiary" for job in rest.get("/jobs?state=failed").json()["results"])
+
+    wait_until(gave_up, "the extraction to give up")
 
     page.goto("/")
     page.get_by_role("link", name="See what failed").click()
-    expect(page.locator("#jobs tbody tr")).to_contain_text("not the JSON that was asked for")
+    row = page.locator("#jobs tbody tr", has_text="apiary")
+    expect(row).to_contain_text("not the JSON that was asked for")
     assert violations(page) == []
 
     model.script = faithful
     model.gate.clear()
-    page.get_by_role("button", name="Retry Fact extraction").click()
+    row.get_by_role("button", name="Retry Fact extraction").click()
     expect(page.locator("#toasts")).to_contain_text("will run again now")
     page.locator("#state-all").click()
-    expect(page.locator("#jobs tbody .badge")).to_have_text("Running", timeout=15_000)
+    expect(row.locator(".badge")).to_have_text("Running", timeout=15_000)
     model.gate.set()
     # With no reload: the list refreshes itself.
-    expect(page.locator("#jobs")).to_contain_text("Everything is up to date", timeout=15_000)
+    expect(row).to_have_count(0, timeout=15_000)
     facts = rest.get("/agents/apiary/memory/users/wren/facts").json()["results"]
     assert [fact["text"] for fact in facts] == [SAID]
 

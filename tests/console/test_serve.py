@@ -3,6 +3,7 @@
 import re
 import signal
 import socket
+from contextlib import closing
 
 import httpx
 import psutil
@@ -108,8 +109,7 @@ def test_children_that_die_are_started_again(running, api):
 
 
 def test_ctrl_c_and_sigkill_leave_no_process_and_lose_no_data():
-    service = Service()
-    try:
+    with closing(Service()) as service:
         service.start(wait=False)
         api = service.client()  # While serve is still creating the tables.
         wait_until(lambda: "Ready at" in service.log(), "serve to be ready")
@@ -119,14 +119,10 @@ def test_ctrl_c_and_sigkill_leave_no_process_and_lose_no_data():
             if service.process.poll() is not None:
                 service.start()
             assert api.get("/agents/kept").status_code == 200
-            children = service.children()
-            assert len(children) == 5
-            assert service.stop(number) == status
-            assert not any(map(is_alive, children))
+            assert len(service.children()) == 5
+            assert service.stop(number) == status  # It raises if a child is left.
         assert service.log().endswith("Stopped.\n")
         assert "Traceback" not in service.log()
-    finally:
-        service.close()
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ def program(name):
 
 @contextmanager
 def small_disk():
-    """A folder on a file system of its own, or None where we may not mount one."""
+    """A folder on a file system of its own, or an ordinary folder where we may not mount one."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
         if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=300m", "tmpfs", folder], capture_output=True).returncode:

@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import cycle
 
 import pytest
@@ -33,7 +34,7 @@ def cluster(tmp_path_factory):
     def machine():
         return {"MEMORY_DATA_DIR": str(tmp_path_factory.mktemp("machine"))}
 
-    try:
+    with closing(service):
         assert "Run `memory-console migrate`" in service.run("worker").stderr
         with ThreadPoolExecutor() as pool:  # Both migrate.
             key, _ = pool.map(lambda env: service.output("createkey", **env).strip(), [machine(), machine()])
@@ -43,8 +44,6 @@ def cluster(tmp_path_factory):
         for port in ports:
             service.start_web(port, **machine())
         yield service, [LiveApi(service, service.client_with(key, port)) for port in ports]
-    finally:
-        service.close()
 
 
 def remembered(apis):
@@ -82,8 +81,9 @@ def test_two_of_each_give_what_one_of_each_gives(cluster):
         [expected] = remembered([LiveApi(single, single.client())])
     assert all(all(each.values()) for each in expected.values())
     assert remembered(cluster[1]) == [expected, expected]
+    assert "Biscuit" in str(expected["bo"])
     assert "Biscuit" not in str(expected["ada"])
-    assert "failed" not in cluster[0].output("doctor", "--wait", 60)
+    cluster[0].output("doctor", "--wait", 60)  # A failed check would end it with status 1.
 
 
 @pytest.mark.parametrize("setting", ["MEMORY_LEDGER_DIR", "MEMORY_DIGEST_KEY"])

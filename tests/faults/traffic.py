@@ -20,7 +20,7 @@ class Traffic:
         self.api, self.refusals = api, Counter()
         self._said = {uuid.uuid4().hex[:8]: [] for _ in range(WRITERS)}
         self._stop = threading.Event()
-        self._threads = [threading.Thread(target=self._write, args=[user]) for user in self._said]
+        self._threads = [threading.Thread(target=self._write, args=[user], daemon=True) for user in self._said]
 
     def __enter__(self):
         for thread in self._threads:

@@ -64,7 +64,8 @@ def test_a_webhook_gets_only_the_events_that_it_names(api, receiver):
 
 
 @pytest.mark.parametrize("status", [500, 404, 307])
-def test_it_is_retried_under_one_id_and_the_erasure_waits_for_it(api, receiver, time_machine, status):
+def test_it_is_retried_under_one_id_and_the_erasure_waits_for_it(api, receiver, time_machine, settings, status):
+    settings.JOB_RETRY_SECONDS = 60
     receiver.status = status
     request = api.ask("erasure", "zorblax")
     work()
@@ -72,7 +73,7 @@ def test_it_is_retried_under_one_id_and_the_erasure_waits_for_it(api, receiver, 
     assert (api.get(request)["waiting_for"], len(receiver.calls)) == ("backend", 1)
     assert str(status) in api.get("/status")["degraded"][0]["reason"]
     receiver.status = 200
-    later(time_machine, seconds=5)
+    later(time_machine, minutes=2)
     assert [headers["webhook-id"] for headers, _ in receiver.calls] == [log(api)[0]["id"]] * 2
     assert api.get(request)["receipt"]["webhooks"] == {"delivered": 1}
 

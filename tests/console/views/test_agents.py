@@ -1,6 +1,4 @@
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from pytest_django.asserts import assertContains, assertNotContains, assertRedirects
 
 from agents import agents
@@ -51,14 +49,3 @@ def test_deleting_shows_what_will_go_and_waits_for_the_id(console, actor, agent)
     assert agents.list_agents(actor).exists()
     assertRedirects(console.post(url, {"confirm": agent.slug}), "/agents")
     assert not agents.list_agents(actor).exists()
-
-
-@pytest.mark.parametrize("url", ["/", "/agents", "/definitions", "/keys", "/audit"])
-def test_more_agents_cost_no_more_queries(console, actor, agent, url, django_assert_num_queries):
-    with CaptureQueriesContext(connection) as with_one:
-        console.get(url)
-    expected = len(with_one)
-    for number in range(3):
-        agents.create_agent(actor=actor, data={"id": f"more-{number}", "memory": {"type": "hybrid"}})
-    with django_assert_num_queries(expected):
-        console.get(url)

@@ -1,5 +1,4 @@
 from tests.api import work
-from tests.conftest import _member, _signed_in
 from tests.model_server import Raw
 from tests.tables import dump_text, unchanged
 
@@ -24,6 +23,7 @@ def test_opening_it_stores_nothing_and_an_empty_message_is_refused(console, agen
 def test_with_no_provider_both_sides_are_typed_and_the_memory_refreshes_while_work_is_owed(console, agent):
     page = send(console, text=DOG, reply="<b>Lovely</b>")
     assert [(each.role, each.text) for each in page.context["said"]] == [("user", DOG), ("assistant", "<b>Lovely</b>")]
+    assert "&lt;b&gt;Lovely&lt;/b&gt;" in page.text
     assert "<b>" not in page.text
     send(console, action="extract")
     assert ("hx-trigger" in memory(console), "No facts yet" in memory(console)) == (True, True)
@@ -45,10 +45,9 @@ def test_a_failure_is_shown_and_keeps_what_was_typed(console, provided, model):
     assert "Pemberly" not in dump_text()
 
 
-def test_starting_over_erases_ones_own_test_user_alone(console, api, agent, workspace):
-    teammate = _signed_in(_member(workspace, "teammate@example.com"))
+def test_starting_over_erases_ones_own_test_user_alone(console, api, agent, teammate):
     send(console, text=DOG)
-    assert "Pemberly" not in send(teammate, text="I keep bees.").text
+    assert "Pemberly" not in send(teammate("owner"), text="I keep bees.").text
     api.say("I play the cello.", user="playground-1")
     assert "Pemberly" in dump_text()
     console.post(f"{URL}/start-over")

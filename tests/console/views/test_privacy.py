@@ -45,7 +45,8 @@ def test_ticks_last_through_another_search_and_confirming_needs_an_identity_chec
     api.say("My number is K-77.", conversation="c2", user="second-id")
     request = opened(console, "access")
     page = console.post(f"{request}/confirm", {"search": "", "query": "k-77", "user_ids": ["ada"]}).text
-    assert ('value="ada" checked' in page, 'value="second-id">' in page, "<b>Ada" in page) == (True, True, False)
+    assert ('value="ada" checked' in page, 'value="second-id">' in page) == (True, True)
+    assert ("&lt;b&gt;Ada" in page, "<b>Ada" in page) == (True, False)
     assert console.post(f"{request}/confirm", {"identity_check": "email"}).status_code == 400
     assert console.post(f"{request}/confirm", {"user_ids": ["ada"]}).status_code == 400
     console.post(f"{request}/confirm", {"user_ids": ["ada", "second-id"], "identity_check": "email"})

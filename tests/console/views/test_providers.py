@@ -116,10 +116,13 @@ def test_the_tokens_of_real_calls_are_charted_in_their_workspace(console, outsid
     api.say("I keep bees", "Noted.", flush=True)
     work()
     assert model.calls
-    assertContains(console.get("/providers"), f"<strong>{120 * len(model.calls)} tokens</strong>")
+    page = console.get("/providers")
+    assertContains(page, "Token use")
+    assertContains(page, f"<strong>{120 * len(model.calls)} tokens</strong>")
     assertNotContains(outsider.get("/providers"), "Token use")
 
 
+@pytest.mark.usefixtures("noon")
 def test_the_chart_stacks_thirty_days_and_merges_the_smallest_agents(console, actor, django_assert_max_num_queries):
     today = timezone.now().date()
     for number in range(SERIES_COLOURS + 2):

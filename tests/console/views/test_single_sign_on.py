@@ -67,6 +67,7 @@ def test_an_invited_person_joins_and_then_signs_in_with_no_password(console, pro
     member = Member.objects.get(account__email="dana@example.org")
     assert (member.role, member.account.has_usable_password()) == ("developer", False)
     assert come_back(Client(), provider, "Dana@example.org", "?next=/keys").request["PATH_INFO"] == "/keys"
+    assertContains(console.get("/account"), "Change password")
     assertNotContains(browser.get("/account"), "Change password")
 
 

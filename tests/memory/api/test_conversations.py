@@ -162,6 +162,7 @@ def test_an_ended_conversation_takes_retries_but_nothing_new(api):
 
 def test_a_forgotten_message_stays_gone_and_its_position_is_not_reused(api):
     api.say("Hello", DOG)
+    assert "Biscuit" in dump_text()
     api.delete(f"{ONE}/messages/m1")
     api.delete(f"{ONE}/messages/m1", expect=404)
     assert [each["position"] for each in api.say(DOG, "Hi")] == [None, 3]

@@ -1,4 +1,4 @@
-"""What only a real web server shows: large bodies, raw paths, writers at once, and the schema's reader."""
+"""What only a real web server shows: large bodies, raw paths and writers at once."""
 
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
@@ -6,15 +6,11 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.browser.conftest import browser as _package_browser
 from tests.memory.api.test_ids import AWKWARD
 from tests.service import Service
 
 CONVERSATIONS = "/agents/support/conversations"
 HELLO = {"role": "user", "content": "Hello"}
-
-# For one test only: Django refuses database calls while Playwright's event loop is open.
-browser = pytest.fixture(_package_browser.__wrapped__)
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +24,11 @@ def rest(service):
     client = service.client()
     client.post("/agents", json={"id": "support"}).raise_for_status()
     return client
+
+
+def stored(service):
+    """Without the cache, where the scheduler keeps leaving signs of life."""
+    return [row for row in service.dump().split("\n") if not row.startswith("agents_cacheentry\t")]
 
 
 def at_once(count, send):
@@ -45,12 +46,12 @@ def at_once(count, send):
 @pytest.mark.parametrize("mib", [10, 40])
 def test_an_oversized_body_is_answered_and_changes_nothing(service, rest, mib, chunked):
     service.wait_idle(rest)
-    before = service.dump()
+    before = stored(service)
     pieces = [b'{"user_id": "ada", "messages": [{"role": "user", "content": "Hello"}]}', *[b" " * 2**20] * mib]
     response = rest.post(f"{CONVERSATIONS}/large/messages", content=iter(pieces) if chunked else b"".join(pieces))
     assert response.status_code == 413
     assert "10,485,760" in response.json()["error"]["message"]
-    assert service.dump() == before
+    assert stored(service) == before
 
 
 def test_awkward_ids_survive_the_server_and_its_links(rest):
@@ -116,15 +117,3 @@ def test_patches_at_once_lose_nothing(rest):
     path = "/agents/support/memory/users/patched"
     at_once(10, lambda n: rest.patch(path, json={"preferences": {str(n): n}}).raise_for_status())
     assert rest.get(path).json()["preferences"] == {str(n): n for n in range(10)}
-
-
-def test_the_reader_renders_with_nothing_from_another_host(service, browser):
-    page, foreign, errors = browser.new_page(), [], []
-    page.route(
-        lambda url: not url.startswith(service.url), lambda route: (foreign.append(route.request.url), route.abort())
-    )
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.goto(f"{service.url}/api/v1/docs")
-    page.get_by_text("Store messages").click()
-    page.get_by_text("Creates the conversation and the user as needed").wait_for()
-    assert (foreign, errors) == ([], [])

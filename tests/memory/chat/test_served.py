@@ -128,8 +128,7 @@ def test_an_attempt_that_the_client_gave_up_on_is_not_stored_after_the_chat_has_
     assert ask(client, "Hi", timeout=1.5).choices[0].message.content == "In time"
     ask(client, "Thanks")
     moved_on.set()
-    usage = f"/agents/{live.agent}/usage"
-    wait_until(lambda: live.get(usage)["days"][0]["calls"] == len(model.calls), "the first attempt to end")
+    wait_until(lambda: live.used("calls") == len(model.calls), "the first attempt to end")
     assert stored(live) == ["Hi", "In time", "Thanks", "In time"]
 
 

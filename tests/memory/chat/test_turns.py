@@ -63,17 +63,17 @@ def test_function_and_custom_calls_are_stored_whole_and_answered(chats, stream):
 
 
 @pytest.mark.parametrize(
-    ("texts", "first", "again"),
+    ("texts", "headers"),
     [
-        (["Hi", "Reply 1", "Go on"], {}, {}),
-        (["Go on"], {"Idempotency-Key": "k"}, {"Idempotency-Key": "k"}),
+        (["Hi", "Reply 1", "Go on"], {}),
+        (["Go on"], {"Idempotency-Key": "k"}),
     ],
 )
-def test_a_request_that_comes_again_keeps_only_its_last_reply(chats, texts, first, again):
+def test_a_request_that_comes_again_keeps_only_its_last_reply(chats, texts, headers):
     chats.send("Hi")
-    chats.send(*texts, headers=first)
+    chats.send(*texts, headers=headers)
     for _ in range(2):
-        chats.send(*texts, headers=again)
+        chats.send(*texts, headers=headers)
         assert chats.shown() == ["Hi", "Reply 1", "Go on"]
     assert chats.texts() == ["Hi", "Reply 1", "Go on", "Reply 4"]
 

@@ -73,6 +73,7 @@ def test_a_replacement_or_deletion_shows_at_once(api, filled, mode):
     assert found(api, "invoices payable", mode=mode, top_k=1) == [BILL]
     api.note("Invoices are payable at once.", id="bill")
     assert found(api, "invoices payable", mode=mode, top_k=1) == ["Invoices are payable at once."]
+    assert DOG in found(api, "greyhounds", mode=mode)
     api.delete("/collections/docs/documents/dog")
     assert DOG not in found(api, "greyhounds", mode=mode)
     work()
@@ -133,6 +134,9 @@ def test_an_erasure_takes_the_vectors_and_waits_for_a_back_end_that_is_down(api,
     api.note("Zorblax is allergic to nuts.", id="old", user_id="ada")
     work()
     assert "Zorblax" in found(api, "allergy", user_id="ada")[0]
+    assert "Zorblax" in found(api, "nuts", mode="keyword", user_id="ada")[0]  # Cached with every back end.
+    cache.drop_stale()  # What earlier tests left.
+    assert len(cache.cached) == 1
     with filled.stopped():
         api.note("Zorblax is allergic to figs.", id="old", user_id="ada")
         request = api.ask("erasure")

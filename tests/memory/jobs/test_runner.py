@@ -106,7 +106,8 @@ def test_five_strikes_fail_a_job_and_its_lane_goes_on(api, agent, meanwhile, set
     assert api.fact_texts() == ["I live in Leeds."]
 
 
-def test_an_outage_holds_its_lane_and_shows_in_the_status(api, agent, meanwhile):
+def test_an_outage_holds_its_lane_and_shows_in_the_status(api, agent, meanwhile, settings):
+    settings.JOB_RETRY_SECONDS = 60
     api.say("I like coffee.", flush=True)
     api.say("I live in Leeds.", conversation="c2", flush=True)
 

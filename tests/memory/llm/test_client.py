@@ -95,6 +95,7 @@ def test_a_key_from_another_secret_is_named_as_the_cause(api, settings):
     assert "MEMORY_SECRET_KEY" in api.post("/providers/scripted/test", expect=200)["message"]
 
 
+@pytest.mark.usefixtures("noon")
 def test_tokens_are_counted_by_agent_and_day(api, model):
     api.post("/agents", {"id": "idle", "provider": "scripted"})
     api.say("I keep bees", flush=True)

@@ -56,6 +56,7 @@ def test_a_forgotten_conversation_takes_only_the_facts_that_rest_on_it_alone(api
 def test_a_forgotten_id_is_not_stored_again_and_its_position_is_not_reused(api, agent):
     message = {"id": "m1", "role": "user", "content": MARKER}
     api.say(message)
+    assert "Zorblax" in everything(api)
     api.delete("/agents/support/conversations/c1/messages/m1")
     again = api.say(message, "Anything else?")
     assert [each["position"] for each in again] == [None, 2]

@@ -3,7 +3,7 @@
 import json
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psycopg
 import pytest
@@ -30,8 +30,12 @@ def service():
 
 
 def files_with(service, text):
-    files = [path for path in service.data_dir.rglob("*") if path.is_file()]
-    return sorted(path.name for path in files if text.encode() in path.read_bytes().lower())
+    found = []
+    for path in service.data_dir.rglob("*"):
+        with suppress(FileNotFoundError):  # A worker may take a queued job's file first.
+            if path.is_file() and text.encode() in path.read_bytes().lower():
+                found.append(path.name)
+    return sorted(found)
 
 
 def owners_in_pgvector(service):

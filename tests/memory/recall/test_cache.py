@@ -15,13 +15,17 @@ def found(api, query, user="ada"):
 
 
 def test_the_indexes_stay_within_their_bytes_and_an_evicted_user_is_read_again(api, agent, settings):
-    settings.INDEX_CACHE_BYTES = 200_000
+    settings.INDEX_CACHE_BYTES = 1  # Only the last index stays, which gives the size of one.
     for number in range(20):
         api.say(f"My lucky number is {number}.", conversation=f"c{number}", user=f"u{number}")
     work()
+    found(api, "lucky", "u0")
+    one = indexes.nbytes
+    settings.INDEX_CACHE_BYTES = room = int(5.5 * one)
     for number in [*range(20), 0]:
         assert found(api, "lucky", f"u{number}") == {f"My lucky number is {number}."}
-        assert 0 < indexes.nbytes <= 200_000
+        assert 0 < indexes.nbytes <= room
+    assert round(indexes.nbytes / one) == 5
 
 
 def test_an_index_that_grew_in_steps_ranks_as_a_fresh_one(api, agent, settings):

@@ -100,7 +100,7 @@ def test_a_provider_gets_batches_within_its_limits_and_its_use_is_counted(api, p
     api.say(*(f"Note {number}" for number in range(230)))
     work()
     assert [len(call.body["input"]) for call in model.calls_for("embeddings")] == [100, 100, 30]
-    assert "1610" in str(api.get("/agents/support/usage"))
+    assert api.used("input_tokens") == 1610
 
 
 def test_embedding_again_resumes_after_a_kill(model):

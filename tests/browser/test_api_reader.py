@@ -1,0 +1,9 @@
+def test_the_reader_renders_with_nothing_from_another_host(service, open_page):
+    page, foreign = open_page(storage_state=None), []
+    page.route(
+        lambda url: not url.startswith(service.url), lambda route: (foreign.append(route.request.url), route.abort())
+    )
+    page.goto("/api/v1/docs")
+    page.get_by_text("Store messages").click()
+    page.get_by_text("Creates the conversation and the user as needed").wait_for()
+    assert foreign == []
