@@ -1,9 +1,11 @@
 """The Celery app. It only carries job ids: the database knows what is owed, so a lost message costs one sweep."""
 
 import ssl
+import sys
 
-from celery import Celery
+from celery import Celery, signals
 from django.conf import settings
+from django.db import close_old_connections
 
 app = Celery("memory_console", include=["memory.tasks", "console.operations.signs"])
 app.set_default()
@@ -23,7 +25,11 @@ app.conf.update(
     worker_send_task_events=False,
     worker_prefetch_multiplier=1,
     worker_enable_prefetch_count_reduction=False,
+    # Celery would close the connection after every task, and opening SQLite's takes longer than a small job.
+    CELERY_DB_REUSE_MAX=sys.maxsize,
 )
+# As after a request: PostgreSQL's connection goes back to its pool, and a broken one is dropped.
+signals.task_postrun.connect(close_old_connections)
 
 if settings.BROKER_URL:
     app.conf.update(

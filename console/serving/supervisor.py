@@ -43,9 +43,8 @@ class Child:
             self._start_at = now
             command = [sys.executable, sys.argv[0], *self._arguments, "--supervised"]
             # Logs go to standard error. Standard output has only Celery's banners.
-            self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
-            )
+            # Not a session of its own: Linux would share the processor between sessions, whatever their priorities.
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0)
 
     def ask_to_stop(self) -> None:
         if self._process:

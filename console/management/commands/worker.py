@@ -11,6 +11,9 @@ from django.core.management import CommandParser
 from console.celery import app
 from console.management.base import ProcessCommand
 
+# On a busy machine, requests go before the work that they leave behind.
+_NICENESS = 10
+
 
 class Command(ProcessCommand):
     help = "Run a worker alone."
@@ -25,6 +28,7 @@ class Command(ProcessCommand):
 
     def handle(self, *, queue: str | None, **options: Any) -> None:
         queues = [queue] if queue else list(settings.QUEUE_THREADS)
+        os.nice(_NICENESS)
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Celery's warning about root advises a --uid option that this command does not have.
         warnings.filterwarnings("ignore", category=SecurityWarning)
