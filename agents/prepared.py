@@ -1,53 +1,66 @@
 """Queries that are compiled once. Building and compiling a queryset takes several times as long as running it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Model, QuerySet, query
+from django.db.models import Expression, Field, Model, QuerySet, query
 
 Row = TypeVar("Row", bound=Model)
 
 
 class Param(Expression):
-    """Stands in a filter for an integer or a string that is given when the query runs."""
+    """Stands for a value that is given when the query runs. Any but an integer or a string needs its `field`."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.name = name
+    def __init__(self, name: str, field: "Field[Any, Any] | None" = None) -> None:
+        super().__init__(field)
+        self.name, self._field = name, field
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         return "%s", [self]
+
+    def bound(self, values: Mapping[str, Any], connection: Any) -> Any:
+        return self._field.get_db_prep_save(values[self.name], connection) if self._field else values[self.name]
+
+
+class Statement:
+    def __init__(self, text: str, params: Sequence[Any]) -> None:
+        self._sql, self._params = text, params
+        self._sqlite_sql = text % (("?",) * len(params))
+
+    def run(self, values: Mapping[str, Any]) -> tuple[list[Any], int]:
+        """The rows that it returns, and how many it changed."""
+        connection = connections[DEFAULT_DB_ALIAS]
+        params = [each.bound(values, connection) if type(each) is Param else each for each in self._params]
+        watched = connection.queries_logged or connection.execute_wrappers
+        if connection.vendor == "sqlite" and connection.connection and not watched:
+            # Django's cursor takes longer than SQLite takes to answer.
+            with connection.wrap_database_errors:
+                cursor = connection.connection.execute(self._sqlite_sql, params)
+                return cursor.fetchall(), cursor.rowcount
+        with connection.cursor() as cursor:
+            cursor.execute(self._sql, params)
+            return list(cursor.fetchall()) if cursor.description else [], cursor.rowcount
 
 
 class Prepared(Generic[Row]):
     def __init__(self, queryset: QuerySet[Row, Any]) -> None:
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self._sql, self._params = compiler.as_sql()
-        self._sqlite_sql = self._sql % (("?",) * len(self._params))
+        self._statement = Statement(*compiler.as_sql())
         self._converters = list(compiler.get_converters([column for column, *_ in compiler.select]).items())
         self._model = queryset.model
         if info := compiler.klass_info:
             self._names = [compiler.select[place][0].target.attname for place in info["select_fields"]]
             self._related = query.get_related_populators(info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[attr-defined]
 
-    def rows(self, **values: int | str) -> list[Any]:
+    def rows(self, **values: Any) -> list[Any]:
         """For a `values_list` queryset."""
         return self._converted(self.raw(**values))
 
-    def raw(self, **values: int | str) -> list[Any]:
+    def raw(self, **values: Any) -> list[Any]:
         """The rows as the driver gives them."""
-        connection = connections[DEFAULT_DB_ALIAS]
-        params = [values[each.name] if type(each) is Param else each for each in self._params]
-        watched = connection.queries_logged or connection.execute_wrappers
-        if connection.vendor == "sqlite" and connection.connection and not watched:
-            # Django's cursor takes longer than SQLite takes to answer.
-            with connection.wrap_database_errors:
-                return list(connection.connection.execute(self._sqlite_sql, params))
-        with connection.cursor() as cursor:
-            cursor.execute(self._sql, params)
-            return list(cursor.fetchall())
+        return self._statement.run(values)[0]
 
     def _converted(self, rows: list[Any]) -> list[Any]:
         if self._converters:
@@ -60,7 +73,7 @@ class Prepared(Generic[Row]):
                             row[place] = convert(row[place], column, connection)
         return rows
 
-    def all(self, **values: int | str) -> list[Row]:
+    def all(self, **values: Any) -> list[Row]:
         return self.instances(self.raw(**values))
 
     def instances(self, raw: list[Any]) -> list[Row]:
@@ -71,7 +84,7 @@ class Prepared(Generic[Row]):
                 related.populate(row, found[-1])
         return found
 
-    def first(self, **values: int | str) -> Row | None:
+    def first(self, **values: Any) -> Row | None:
         return next(iter(self.all(**values)), None)
 
 

@@ -258,8 +258,7 @@ def _outside_window(
     if left_behind := past.window.left_behind:
         covered = summary.last_position if summary else 0
         if conversation.agent.keeps_conversation_summary and covered < left_behind and not conversation.space.objected:
-            between = reading.messages_of(conversation).filter(position__gt=covered, position__lte=left_behind)
-            dropped["message", "summary_pending"] = between.exclude(role__in=INSTRUCTION_ROLES).count()
+            dropped["message", "summary_pending"] = reading.count_turns(conversation, after=covered, last=left_behind)
         accounted = in_window + past.window.unanswered + past.stored_input + dropped["message", "summary_pending"]
         dropped["message", "window"] = conversation.message_count - conversation.instruction_count - accounted
     return dropped

@@ -11,6 +11,7 @@ from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 from pydantic import Field
 
+from agents import writes
 from agents.crypto import digest
 from agents.errors import Conflict, Invalid
 from agents.models import Agent
@@ -65,9 +66,11 @@ def tombstone_digest(agent: Agent, conversation_key: str, message_key: str) -> s
 
 
 def forgotten(agent: Agent, key: str, named: Sequence[str]) -> set[str]:
+    if not named:
+        return set()
     digests = {tombstone_digest(agent, key, name): name for name in named}
     found = Tombstone.objects.filter(agent=agent, digest__in=digests).values_list("digest", flat=True)
-    return {digests[each] for each in found} if digests else set()
+    return {digests[each] for each in found}
 
 
 def place(conversation: Conversation, message: Message) -> None:
@@ -155,7 +158,7 @@ def _add(conversation: Conversation, new: Sequence[Message], now: datetime) -> N
         message.fleeting = message.withheld = conversation.space.objected
         place(conversation, message)
     count(conversation, new)
-    Message.objects.bulk_create(new)
+    writes.insert(new)
     entries.add(conversation.space, [] if conversation.run_key else entries.of_messages(new), active_at=now)
     planning.plan(conversation)
-    conversation.save()
+    writes.save(conversation)

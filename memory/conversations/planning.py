@@ -3,6 +3,7 @@
 These functions take a conversation whose space is locked. They change its counters, and the caller saves it.
 """
 
+from agents import writes
 from memory.context import window
 from memory.conversations.reading import newest_turns
 from memory.extraction import segments
@@ -40,7 +41,7 @@ def plan_segments(conversation: Conversation, *, flush: bool) -> bool:
     stores = (config.store_facts or config.store_preferences) and not conversation.space.objected
     wanted = stores and agent.fact_definitions.exists()
     outcome = Segment.Outcome.PENDING if wanted else Segment.Outcome.NO_SOURCE
-    created = Segment.objects.bulk_create(
+    created = [
         Segment(
             conversation=conversation,
             first_turn=span.first,
@@ -49,7 +50,8 @@ def plan_segments(conversation: Conversation, *, flush: bool) -> bool:
             outcome=outcome,
         )
         for span in spans
-    )
+    ]
+    writes.insert(created)
     conversation.segmented_turn = spans[-1].last
     if wanted:
         queue.extract(conversation.space, created)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, DateTimeField, Q, QuerySet
 
 from agents.errors import NotFound
 from agents.models import Agent
@@ -63,6 +63,22 @@ def get_message(conversation: Conversation, key: str) -> Message:
 def message_count(conversation: Conversation) -> int:
     hides_some = conversation.space.objected or periods.cutoffs(conversation.space).messages is not None
     return messages_of(conversation).count() if hides_some else conversation.message_count
+
+
+def count_turns(conversation: Conversation, *, after: int, last: int) -> int:
+    """Those between two positions that retention does not hide."""
+    cutoff = periods.cutoffs(conversation.space).messages
+    counts = _count_between(cutoff is not None).raw(conversation=conversation.pk, after=after, last=last, cutoff=cutoff)
+    return int(counts[0][0]) if counts else 0
+
+
+@prepared
+def _count_between(with_cutoff: bool) -> QuerySet[Message, Any]:
+    between = {"position__gt": Param("after"), "position__lte": Param("last")}
+    found = Message.objects.filter(conversation=Param("conversation"), **between).exclude(role__in=INSTRUCTION_ROLES)
+    if with_cutoff:
+        found = found.filter(created_at__gt=Param("cutoff", DateTimeField()))
+    return found.values("conversation").annotate(count=Count("*")).values_list("count")
 
 
 def usable(conversation: Conversation) -> QuerySet[Message]:

@@ -1,7 +1,7 @@
 """Sessions: a conversation's state, its timers, and what happens when one ends."""
 
 from datetime import datetime, timedelta
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -110,14 +110,22 @@ def end(*, actor: Actor, agent: Agent, conversation_id: str) -> Conversation:
     return conversation
 
 
-@transaction.atomic
 def catch_up_summary(*, agent: Agent, conversation_id: str) -> None:
     """Owe the summary that a changed setting made due while no message arrived."""
-    conversation = lock(agent, conversation_id)
-    if conversation and not conversation.jobs.filter(kind=Job.Kind.CONVERSATION_SUMMARY).exists():
-        planning.plan_conversation_summary(conversation)
-        planning.resume_conversation_summary(conversation)
-        conversation.save()
+    # Mostly it is owed already, and the caller, who only reads, need not wait for a lock.
+    if _summary_jobs().raw(agent=agent.pk, key=conversation_id):
+        return
+    with transaction.atomic():
+        if conversation := lock(agent, conversation_id):
+            planning.plan_conversation_summary(conversation)
+            planning.resume_conversation_summary(conversation)
+            conversation.save()
+
+
+@prepared
+def _summary_jobs() -> QuerySet[Job, Any]:
+    jobs = Job.objects.filter(conversation__agent=Param("agent"), conversation__key=Param("key"))
+    return jobs.filter(kind=Job.Kind.CONVERSATION_SUMMARY).values_list("id")[:1]
 
 
 def close_expired() -> None:

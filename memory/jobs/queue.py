@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from agents import writes
 from agents.models import Store
+from agents.prepared import Param, prepared
 from memory.jobs import broker
 from memory.models import Conversation, Delivery, Import, Job, PrivacyRequest, Segment, Space
 
@@ -33,14 +35,30 @@ def deferring(active: bool = True) -> Iterator[None]:
 def catch_up(kind: Job.Kind, space: Space, conversation: Conversation | None = None) -> None:
     """Owe a job that brings something up to date. One that has not started yet covers the new work too."""
     lane = f"{kind}:{space.pk}"
-    same = Job.objects.filter(lane=lane, conversation=conversation).exclude(state=Job.State.RUNNING)
+    same = {"lane": lane, "conversation": conversation and conversation.pk}
     # The update locks the row, so that no worker claims it before the new work has been committed.
-    if same.exclude(state=Job.State.FAILED).update(deferred=F("deferred") if _deferring.get() else False):
+    if _join(conversation is not None, _deferring.get())(**same):
         return
-    failed = same.first()
+    failed = _failed(conversation is not None).first(**same)
     job = failed or Job(workspace_id=space.agent.workspace_id, kind=kind, lane=lane, space=space)
     job.conversation, job.state = conversation, Job.State.WAITING
     _add([job])
+
+
+def _same(of_conversation: bool) -> QuerySet[Job]:
+    lane = Job.objects.filter(lane=Param("lane"))
+    return lane.filter(conversation=Param("conversation")) if of_conversation else lane.filter(conversation=None)
+
+
+@cache
+def _join(of_conversation: bool, deferring: bool) -> writes.Update:
+    unstarted = _same(of_conversation).filter(state__in=(Job.State.WAITING, Job.State.PAUSED))
+    return writes.Update(unstarted, deferred=F("deferred") if deferring else False)
+
+
+@prepared
+def _failed(of_conversation: bool) -> QuerySet[Job]:
+    return _same(of_conversation).filter(state=Job.State.FAILED).order_by("id")[:1]
 
 
 def extract(space: Space, segments: Sequence[Segment]) -> None:
@@ -132,7 +150,9 @@ def _add(jobs: list[Job]) -> None:
     for job in jobs:
         job.deferred = deferred
     jobs[0].run_at, jobs[0].resend_at = now, now if deferred else now + resend_delay()
-    jobs[0].save()
-    Job.objects.bulk_create(jobs[1:])
+    if jobs[0].pk:
+        jobs[0].save()
+    else:
+        writes.insert(jobs)
     if not deferred:
         send_after_commit(jobs[0])

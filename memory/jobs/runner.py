@@ -13,12 +13,15 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection, transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import DateTimeField, Exists, OuterRef, Q, QuerySet, UUIDField
 from django.utils import timezone
 
+from agents import writes
 from agents.models import Collection
 from agents.prepared import Param, prepared
 from memory.collections.indexing import index_store
@@ -77,15 +80,29 @@ def run_lane(job_id: int) -> None:
 
 def _claim(job_id: int) -> Job | None:
     now, lease = timezone.now(), uuid.uuid4()
-    # A retried job can be earlier than one that is running, and has to let that one finish.
-    in_the_way = Job.objects.filter(lane=OuterRef("lane")).filter(
-        Q(id__lt=job_id, state__in=queue.IN_LINE) | Q(id__gt=job_id, state=Job.State.RUNNING, run_at__gt=now)
-    )
-    claimable = Job.objects.filter(~Exists(in_the_way), pk=job_id, state__in=queue.IN_LINE, run_at__lte=now)
-    if not claimable.update(state=Job.State.RUNNING, lease=lease, run_at=_lease_end(), resend_at=now):
+    if not _take_lease()(id=job_id, now=now, lease=lease, until=_lease_end()):
         return None
     job = _with_its_subjects().first(id=job_id)
     return job if job and job.lease == lease else None
+
+
+@cache
+def _take_lease() -> writes.Update:
+    pk, now, until = Param("id"), Param("now", DateTimeField()), Param("until", DateTimeField())
+    # A retried job can be earlier than one that is running, and has to let that one finish.
+    in_the_way = Job.objects.filter(lane=OuterRef("lane")).filter(
+        Q(id__lt=pk, state__in=queue.IN_LINE) | Q(id__gt=pk, state=Job.State.RUNNING, run_at__gt=now)
+    )
+    claimable = Job.objects.filter(~Exists(in_the_way), pk=pk, state__in=queue.IN_LINE, run_at__lte=now)
+    return writes.Update(
+        claimable, state=Job.State.RUNNING, lease=Param("lease", UUIDField()), run_at=until, resend_at=now
+    )
+
+
+@prepared
+def _locking_lease() -> QuerySet[Job, Any]:
+    leased = Job.objects.filter(pk=Param("id"), lease=Param("lease", UUIDField()), state=Job.State.RUNNING)
+    return leased.select_for_update().values_list("id")
 
 
 @prepared
@@ -138,12 +155,12 @@ def _land(job: Job, landing: Landing) -> None:
     if job.store_id:
         # Before the job's own row, which is the order that a write to the collection takes.
         list(Collection.objects.select_for_update(of=["self"], no_key=True).filter(stores=job.store_id))
-    if not _leased(job).select_for_update().exists():
+    if not _locking_lease().raw(id=job.pk, lease=job.lease):
         return
     if not current or landing(job):
         _leased(job).update(state=Job.State.WAITING, run_at=timezone.now(), attempts=0, strikes=0, error="", backend="")
     else:
-        _leased(job).delete()
+        writes.delete(Job, job.pk)
 
 
 def _lock_unchanged(job: Job, seen: Space) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
+from agents import writes
 from memory.conversations.messages import SPOKEN_ROLES
 from memory.jobs import queue
 from memory.models import Entry, Extract, Fact, Job, Message, Space, Summary
@@ -67,10 +68,10 @@ def add(space: Space, new: list[Entry], **space_fields: Any) -> None:
         revision = next_revision(space, **space_fields)
         for entry in new:
             entry.space_id, entry.revision = space.pk, revision
-        Entry.objects.bulk_create(new)
+        writes.insert(new)
         queue.catch_up(Job.Kind.EMBED, space)
     elif space_fields:
-        Space.objects.filter(pk=space.pk).update(**space_fields)
+        writes.update(Space, space.pk, **space_fields)
 
 
 def retire(space: Space, **which: Any) -> None:
@@ -82,7 +83,7 @@ def retire(space: Space, **which: Any) -> None:
 
 def next_revision(space: Space, **space_fields: Any) -> int:
     space.revision += 1
-    Space.objects.filter(pk=space.pk).update(revision=space.revision, **space_fields)
+    writes.update(Space, space.pk, revision=space.revision, **space_fields)
     return space.revision
 
 

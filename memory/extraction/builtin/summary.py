@@ -72,25 +72,25 @@ def _previous_rows(previous: str) -> list[_Row]:
 
 
 def _new_rows(lines: Sequence[Line], first: int, examples: Sequence[str], embed: Embed) -> list[_Row]:
-    said = [(line, sentence) for line in lines for sentence in _best_sentences(line)]
-    best = heapq.nlargest(MOST_NEW, range(len(said)), key=lambda index: _worth(said[index][1]))
+    said = [(line, sentence, worth) for line in lines for sentence, worth in _best_sentences(line)]
+    best = heapq.nlargest(MOST_NEW, range(len(said)), key=lambda index: said[index][2])
     if not best:
         return []
     alike = likeness(embed([said[index][1] for index in best]), examples, embed)
     rows = []
     for index, like_examples in zip(best, alike, strict=True):
-        line, sentence = said[index]
+        line, sentence, worth = said[index]
         # An agent says much more than its user, and can say it again.
-        score = _worth(sentence) + float(like_examples) - (0 if line.from_user else STRONG)
+        score = worth + float(like_examples) - (0 if line.from_user else STRONG)
         speaker = " ".join(line.speaker.split())
         rows.append(_Row(first + index, f"{speaker}: {sentence}", content_words(sentence), score))
     return rows
 
 
-def _best_sentences(line: Line) -> list[str]:
-    informative = [sentence for sentence in dict.fromkeys(prose(line.text)) if _informs(sentence)]
-    best = set(heapq.nlargest(MOST_PER_LINE, informative, key=_worth))
-    return [sentence for sentence in informative if sentence in best]
+def _best_sentences(line: Line) -> list[tuple[str, float]]:
+    worths = {sentence: _worth(sentence) for sentence in dict.fromkeys(prose(line.text)) if _informs(sentence)}
+    best = set(heapq.nlargest(MOST_PER_LINE, worths, key=worths.__getitem__))
+    return [(sentence, worth) for sentence, worth in worths.items() if sentence in best]
 
 
 def _informs(sentence: str) -> bool:
