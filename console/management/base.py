@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
+from console.serving.allocator import share_arenas
 from console.serving.database import replay_ledger, require_migrated
 from console.serving.supervisor import end_with_supervisor
 
@@ -21,6 +22,7 @@ class ProcessCommand(BaseCommand):
         parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
 
     def execute(self, *args: Any, **options: Any) -> str | None:
+        share_arenas()
         if options["supervised"]:
             end_with_supervisor()
         else:
